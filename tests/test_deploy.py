@@ -90,3 +90,14 @@ setuptools.setup(name="widgets", version=version, py_modules=["gcd"])
     )
     deploy(repo)
     assert "gcd.py" in zipfile.ZipFile(uploads / "widgets-3.1-py3-none-any.whl").namelist()
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [("Please don't run git-bob deploy yet", "ignored"), ("Please don't run @git-bob deploy yet", "answered")],
+)
+def test_talk_about_deploy_builds_and_uploads_nothing(repo, uploads, text, outcome):
+    repo.commit(PROJECT)
+    run = repo.comment(text, author="owner")
+    assert (run.code, run.outputs["outcome"], list(uploads.iterdir())) == (0, outcome, [])
+    assert ["write `git-bob deploy` as a comment of its own" in post for post in repo.posts] == [True] * text.count("@")

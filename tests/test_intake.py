@@ -8,7 +8,7 @@ from support.github import BOT, PERSONAL_TOKEN
 from support.harness import SOLVE
 from support.model import say
 
-TRIGGERS = ["comment", "solve", "fix", "review", "try", "apply", "help"]
+TRIGGERS = ["comment", "solve", "fix", "review", "try", "apply", "help", "deploy"]
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,13 @@ TRIGGERS = ["comment", "solve", "fix", "review", "try", "apply", "help"]
         ("The <script> and <code> tags break.\n\ngit-bob solve", Command("solve")),
         ("<div>\n<![foo]>\n</div>\n\ngit-bob solve", Command("solve")),
         ("git-bob slove", Command("slove")),
+        ("Looks good, git-bob solve", Command("solve")),
+        ("That's it \u2014 git-bob solve", Command("solve")),
+        ("Hey git-bob solve", Command("solve")),
+        ("👍 git-bob solve", Command("solve")),
+        ("Could you @git-bob review", Command("review")),
+        ('It prints "no". git-bob fix', Command("fix")),
+        ("I think git-bob fix is wrong.\ngit-bob review", Command("review")),
     ],
 )
 def test_commands(text, command):
@@ -60,10 +67,41 @@ def test_commands(text, command):
         "See git-bob solve-issue",
         "Thanks, git-bob\nfix is in",
         "I like git-bob a lot",
+        "Please don't run git-bob deploy yet",
+        "Please don't run git-bob deploy until the changelog is done.",
+        "I think git-bob fix is right here.",
+        "Use a command, e.g. git-bob solve",
+        '"git-bob deploy" uploads it.',
+        "She wrote \u201cthanks, @git-bob solve\u201d there.",
+        "With `--force` git-bob fix works",
     ],
 )
 def test_texts_that_hold_no_command(text):
     assert find_command(text, "git-bob", TRIGGERS) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        ("git-bob deploy", False),
+        ("git-bob deploy version 2", False),
+        ("Please git-bob deploy to PyPI", False),
+        ("Looks good, git-bob deploy.", False),
+        ("No objections. @git-bob deploy, thanks!", False),
+        ("It did not work before\n\ngit-bob deploy", False),
+        ("As you know, git-bob deploy sends it to PyPI.", True),
+        ("Please don't run @git-bob deploy yet", True),
+        ("Please don't run @git-bob deploy.", True),
+        ("Please do not run\ngit-bob deploy", True),
+        ("Once the changelog is done, git-bob deploy.", True),
+        ("Shall we (git-bob deploy)?", True),
+        ("git-bob deploy is broken", True),
+        ("git-bob deploy failed yesterday", True),
+    ],
+)
+def test_deploy_needs_a_plain_order(text, doubtful):
+    command = find_command(text, "git-bob", TRIGGERS)
+    assert (command.trigger, command.doubtful) == ("deploy", doubtful)
 
 
 @pytest.mark.parametrize("text", ["Thanks!", "> git-bob solve\n\nThat worked.", "`git-bob solve`", "git-bob solved it"])

@@ -43,7 +43,8 @@ def serve(job: Job, check_access: bool = False) -> int:
 
 
 def _serve(job: Job, check_access: bool) -> None:
-    plugin = plugins.available(plugins.TRIGGERS).get(job.request.command.trigger)
+    command = job.request.command
+    plugin = None if command.doubtful else plugins.available(plugins.TRIGGERS).get(command.trigger)
     if reason := why_not(job):
         log.info("Nothing to do: %s.", reason)
         job.outcome.kind, job.outcome.report = "ignored", f"Nothing to do: {reason}."

@@ -87,11 +87,15 @@ class Link:
 
 @dataclass(frozen=True)
 class Command:
-    """`git-bob [ask <model> to] <trigger> <arguments>`."""
+    """`git-bob [ask <model> to] <trigger> <arguments>`.
+
+    A `doubtful` one cannot be undone and may be mere talk, so the bot only says how to ask for it.
+    """
 
     trigger: str
     model: str = ""
     arguments: str = ""
+    doubtful: bool = False
 
 
 @dataclass(frozen=True)

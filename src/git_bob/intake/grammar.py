@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 from git_bob.core.markdown import parser
 from git_bob.core.threads import Command
+from git_bob.intake.sentences import addresses_the_bot, is_plain_order
 
 _SILENT = {"blockquote", "q", "pre", "code", "kbd", "samp", "tt", "s", "del", "strike"}
 _BLOCKS = {"p", "li", "br", "div", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6", "summary", "hr"}
@@ -14,6 +15,7 @@ _GAP = "\ufffc"
 # GitHub shows these tags as text. To Python's parser they would swallow the rest, and `<![` would be an error.
 _SHOWN_AS_TEXT = re.compile(r"<(?=!\[|/?(?:script|style|title|textarea|xmp|iframe|noembed|noframes|plaintext)\b)", re.I)
 _SPACE = r"[^\S\n]"
+_IRREVERSIBLE = {"deploy"}
 
 
 class _Spoken(HTMLParser):
@@ -63,13 +65,22 @@ def find_command(markdown: str, name: str, triggers: Collection[str]) -> Command
     address = rf"(?<![\w/.@-])@?{re.escape(name)}(?:[,:]{_SPACE}*|{_SPACE}+){please}"
     choice = rf"(?:ask{_SPACE}+(?P<model>\S+){_SPACE}+to{_SPACE}+{please})?"
     words = "|".join(map(re.escape, sorted(triggers, key=len, reverse=True))) or "(?!)"
-    found = re.search(rf"{address}{choice}(?P<word>{words})(?![\w-]|['\u2019.]\w)", spoken.text, re.IGNORECASE)
-    if not found:
-        found = re.match(rf"\s*{address}{choice}(?P<word>\w[\w-]*)", spoken.text, re.IGNORECASE)
-        if not found or _is_talk(found["word"].lower(), triggers):
-            return None
+    command = re.compile(rf"{address}{choice}(?P<word>{words})(?![\w-]|['\u2019.]\w)", re.IGNORECASE)
+    for found in command.finditer(spoken.text):
+        if addresses_the_bot(spoken.text, found.start()):
+            return _command(spoken, found)
+    unknown = re.match(rf"\s*{address}{choice}(?P<word>\w[\w-]*)", spoken.text, re.IGNORECASE)
+    if not unknown or _is_talk(unknown["word"].lower(), triggers):
+        return None
+    return _command(spoken, unknown)
+
+
+def _command(spoken: _Spoken, found: re.Match[str]) -> Command:
+    trigger = found["word"].lower()
     model = spoken.restored(*found.span("model")) if found["model"] else ""
-    return Command(found["word"].lower(), model, spoken.restored(found.end(), len(spoken.text)).lstrip(":,. "))
+    arguments = spoken.restored(found.end(), len(spoken.text)).lstrip(":,. ")
+    doubtful = trigger in _IRREVERSIBLE and not is_plain_order(spoken.text, found.start(), found.end())
+    return Command(trigger, model, arguments, doubtful)
 
 
 def _is_talk(word: str, triggers: Collection[str]) -> bool:

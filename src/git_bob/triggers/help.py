@@ -39,8 +39,12 @@ def _purpose(plugin: Plugin) -> str:
 
 
 def hint(job: Job) -> None:
-    """Answer a comment that begins with the bot's name and an unknown word."""
+    """Say how to ask, after an unknown word or a command that may not have been meant."""
     word, name = job.request.command.trigger, agent_name()
+    if job.request.command.doubtful:
+        how = f"To go ahead, write `{name} {word}` as a comment of its own."
+        posts.conclude(job, "answered", f"I did nothing: `{word}` cannot be undone, and may not be meant here. {how}")
+        return
     nearest = difflib.get_close_matches(word, plugins.available(plugins.TRIGGERS), n=1)
     guess = (
         f"Did you mean `{name} {nearest[0]}`?" if nearest else f"To ask a question, write `{name} comment` before it."
