@@ -3,9 +3,9 @@
 import pytest
 
 from git_bob.core.settings import SandboxSettings
-from git_bob.workspace import sandbox
-from git_bob.workspace.scene import Scene
-from git_bob.workspace.unconfined import DECLINED
+from git_bob.sandbox import choice as sandbox
+from git_bob.sandbox.scene import Scene
+from git_bob.sandbox.unconfined import DECLINED
 
 
 @pytest.mark.parametrize("system", ["darwin", "win32"])

@@ -9,8 +9,8 @@ import venv
 
 import pytest
 
+from git_bob.git.store import Store
 from git_bob.workspace.dependencies import python_needs
-from git_bob.workspace.store import Store
 from git_bob.workspace.tree import Tree
 from support.git import Bare, Submodule
 from support.harness import BUGGY, FIX, SOLVE, TEST

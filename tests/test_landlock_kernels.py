@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from git_bob.workspace import sandbox
-from git_bob.workspace.inside import kernel
-from git_bob.workspace.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI, landlock_abi
-from git_bob.workspace.landlock import Landlock
-from git_bob.workspace.scene import Scene
-from git_bob.workspace.unconfined import Unconfined
+from git_bob.sandbox import choice as sandbox
+from git_bob.sandbox.inside import kernel
+from git_bob.sandbox.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI, landlock_abi
+from git_bob.sandbox.landlock import Landlock
+from git_bob.sandbox.scene import Scene
+from git_bob.sandbox.unconfined import Unconfined
 
 pytestmark = pytest.mark.landlock
 on_each_kernel = pytest.mark.parametrize("oldest", [True, False], ids=["oldest", "this"])

@@ -10,10 +10,11 @@ from git_bob.core.forge import Change
 from git_bob.core.job import Job
 from git_bob.core.markdown import code
 from git_bob.core.visible import visible
+from git_bob.git.store import Store
 from git_bob.publish import posts
 from git_bob.publish.branches import new_commit
 from git_bob.publish.sanitise import plain, safe
-from git_bob.workspace.store import Store
+from git_bob.workspace.job_store import store_of
 
 
 class GitUtilities:
@@ -29,7 +30,7 @@ class GitUtilities:
         return self._jobs[repository.lower()]
 
     def _tip(self, repository: str, branch: str | None) -> tuple[Store, str]:
-        store = Store.of(self._job(repository))
+        store = store_of(self._job(repository))
         return store, store.fetch(f"refs/heads/{branch or self.get_default_branch_name(repository)}")
 
     def add_comment_to_issue(self, repository: str, issue: int, comment: str) -> None:

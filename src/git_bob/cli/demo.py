@@ -9,8 +9,9 @@ from pathlib import Path
 from git_bob.cli.local import solve_in
 from git_bob.core.environ import env
 from git_bob.core.settings import SETTINGS_FILE, SandboxSettings
+from git_bob.git import command as git
 from git_bob.models.choice import first_configured
-from git_bob.workspace import git, sandbox
+from git_bob.sandbox import choice as sandbox
 
 TASK = "gcd(12, 18) gives 12 instead of 6. Fix it."
 RECORDING = Path(__file__).parent / "data/demo.jsonl"

@@ -18,8 +18,9 @@ from git_bob.core.log import inert
 from git_bob.core.settings import SETTINGS_FILE, load_settings
 from git_bob.forges import choice as forges
 from git_bob.models import choice
+from git_bob.sandbox import choice as sandbox
 from git_bob.tools.toolbox import check_names
-from git_bob.workspace import lending, sandbox
+from git_bob.workspace import lending
 
 _ECHO = ToolSpec(
     "echo", "Repeat a word.", {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}

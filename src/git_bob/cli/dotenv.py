@@ -23,7 +23,7 @@ def load() -> None:
     from dotenv.parser import parse_stream
 
     from git_bob.formats.text import to_text
-    from git_bob.workspace.git import ask_checkout
+    from git_bob.git.command import ask_checkout
 
     # One that came with somebody's branch could send your key to their server.
     if ask_checkout(file.parent, "ls-files", "--", ".env"):

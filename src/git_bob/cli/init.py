@@ -14,9 +14,9 @@ from git_bob.cli.local import this_checkout, working_rules
 from git_bob.cli.remotes import forge_of, remote_of, split_remote
 from git_bob.cli.terminal import prompter
 from git_bob.core.errors import BobError
+from git_bob.git.command import ask_checkout
 from git_bob.models.choice import handler_for
 from git_bob.models.providers import PROVIDERS, Provider
-from git_bob.workspace.git import ask_checkout
 
 WORKFLOW = ".github/workflows/git-bob.yml"
 BACKLOG = ".github/workflows/git-bob-backlog.yml"

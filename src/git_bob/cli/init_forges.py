@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from git_bob.cli.remotes import remote_of, split_remote
 from git_bob.core.errors import BobError
-from git_bob.workspace.git import ask_checkout
+from git_bob.git.command import ask_checkout
 
 PIPELINE = ".gitlab/ci/git-bob.yml"
 

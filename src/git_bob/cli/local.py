@@ -16,11 +16,11 @@ from git_bob.core.settings import SETTINGS_FILE
 from git_bob.core.text import one_line, some
 from git_bob.core.threads import Command, Issue, Post, Request
 from git_bob.forges.terminal import Local, show
+from git_bob.git.command import ask_checkout
 from git_bob.workspace.gate import HIDDEN_FILE
-from git_bob.workspace.git import ask_checkout
+from git_bob.workspace.job_store import store_of
 from git_bob.workspace.readable import readable_diff
 from git_bob.workspace.rules import read_rules
-from git_bob.workspace.store import Store
 
 
 def this_checkout() -> Path:
@@ -84,13 +84,13 @@ def solve_in(checkout: Path, task: str) -> int:
     request = local_request(checkout, "try", task)
 
     def rules(job: Job) -> Rules:
-        return replace(working_rules(checkout), commit=Store.of(job).pin(ask_checkout(checkout, "rev-parse", "HEAD")))
+        return replace(working_rules(checkout), commit=store_of(job).pin(ask_checkout(checkout, "rev-parse", "HEAD")))
 
     with new_job(request, Local(checkout), checkout, rules) as job:
         job.ask_person = prompter()
         code = serve(job)
         if branch := job.outcome.branch:
-            store = Store.of(job)
+            store = store_of(job)
             diff = readable_diff(store, job.rules.commit, store.fetch(f"refs/heads/{branch}"))
             print(inert(f"\n{diff}"))
             show("", f"{job.outcome.verdict}\nTo take it: git merge {branch}")
@@ -108,7 +108,7 @@ def review(arguments: argparse.Namespace) -> int:
     request = replace(request, post=post, command=Command("review"), head_commit=head)
 
     def rules(job: Job) -> Rules:
-        store = Store.of(job)
+        store = store_of(job)
         # The branch may be somebody else's, so what it changes of the settings does not count.
         changed = {change.path for change in store.changes(store.pin(base), store.pin(head))}
         return read_rules(

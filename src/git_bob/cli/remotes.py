@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from git_bob.forges.choice import kind_of_host
-from git_bob.workspace.git import ask_checkout
+from git_bob.git.command import ask_checkout
 
 
 def split_remote(url: str) -> tuple[str, str]:

@@ -15,8 +15,8 @@ from git_bob.core.errors import BobError
 from git_bob.core.job import Job, Rules
 from git_bob.core.threads import Command, Post, Request
 from git_bob.forges.choice import thread_number
+from git_bob.git.store import Store
 from git_bob.intake.events import command_in
-from git_bob.workspace.store import Store
 
 
 def run(arguments: argparse.Namespace) -> int:

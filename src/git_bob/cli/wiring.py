@@ -11,6 +11,7 @@ from pathlib import Path
 from git_bob.agent.briefing import thread_text
 from git_bob.core.chat import Model
 from git_bob.core.environ import env
+from git_bob.core.files import remove
 from git_bob.core.forge import Forge
 from git_bob.core.job import Job, Rules
 from git_bob.core.log import log
@@ -18,12 +19,11 @@ from git_bob.core.threads import Request
 from git_bob.core.transcript import Transcript
 from git_bob.forges import choice as forges
 from git_bob.forges.terminal import DryRun
+from git_bob.git.command import ask_checkout
 from git_bob.models import choice
 from git_bob.publish import posts
-from git_bob.workspace.git import ask_checkout
+from git_bob.workspace.job_store import store_of
 from git_bob.workspace.rules import read_rules
-from git_bob.workspace.store import Store
-from git_bob.workspace.tree import remove
 
 
 def open_forge(repository: str, dry_run: bool = False, quiet: bool = False) -> Forge:
@@ -49,7 +49,7 @@ def checkout_around(folder: Path) -> Path | None:
 
 def default_branch_rules(job: Job) -> Rules:
     """From the default branch as it is now: a pull request must not choose its own checks."""
-    store = Store.of(job)
+    store = store_of(job)
     commit = store.fetch(f"refs/heads/{job.request.default_branch}")
     return read_rules(
         commit, lambda path: store.read(commit, path), lambda path: store.same_files(commit, path), store.paths(commit)

@@ -8,15 +8,16 @@ from git_bob.core.forge import NewCommit
 from git_bob.core.job import Job
 from git_bob.core.markdown import code
 from git_bob.core.text import some
+from git_bob.git.command import GitError, ask_checkout
+from git_bob.git.store import BOT, Identity, Store
 from git_bob.publish import report
 from git_bob.publish.gallery import gallery
 from git_bob.publish.patches import keep_patch
 from git_bob.publish.work import Destination, Work
 from git_bob.workspace.evidence import Evidence
 from git_bob.workspace.gate import is_protected
-from git_bob.workspace.git import GitError, ask_checkout
+from git_bob.workspace.job_store import store_of
 from git_bob.workspace.readable import readable_diff
-from git_bob.workspace.store import BOT, Identity, Store
 
 PREFIX = "git-bob"
 MOST_TRIES = 3
@@ -102,7 +103,7 @@ def _check_range(work: Work, destination: Destination, tree: str) -> None:
 
 def new_commit(job: Job, branch: str, new_branch: bool, parent: str, tree: str, message: str) -> NewCommit:
     """A commit as a forge takes it."""
-    store = Store.of(job)
+    store = store_of(job)
 
     def with_git() -> str:
         made = store.commit(tree, parent, message, _author(job))

@@ -8,9 +8,9 @@ from git_bob.core.log import log
 from git_bob.core.markdown import code, fenced, folded
 from git_bob.core.text import clip, count, paragraphs, printable
 from git_bob.formats import files, notebook
+from git_bob.git.store import BOT, Store
 from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.readable import readable_diff
-from git_bob.workspace.store import BOT, Store
 from git_bob.workspace.workspace import Workspace
 
 MOST_PICTURES = 8

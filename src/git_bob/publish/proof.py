@@ -7,8 +7,8 @@ from git_bob.core.markdown import code, fenced, folded, quoted
 from git_bob.core.redact import redact
 from git_bob.core.text import clip, duration, one_line, paragraphs, printable, some
 from git_bob.publish.sanitise import JOINER, safe_line
+from git_bob.sandbox.process import CommandResult
 from git_bob.workspace.evidence import Evidence, Row
-from git_bob.workspace.process import Ran
 
 MOST_OUTPUTS = 5
 
@@ -53,7 +53,7 @@ def _failure(row: Row) -> str:
     return f"{code(row.command)} fails, and {earlier}."
 
 
-def _cell(ran: Ran | None) -> str:
+def _cell(ran: CommandResult | None) -> str:
     if ran is None:
         return "could not run"
     return "✅ passed" if ran.passed else "❌ timed out" if ran.code is None else f"❌ failed (exit {ran.code})"
@@ -74,7 +74,7 @@ def _table(evidence: Evidence) -> str:
     return paragraphs("\n".join(lines), chosen * any(row.verify for row in evidence.rows))
 
 
-def output(title: str, command: str, ran: Ran, limit: int = 5000) -> str:
+def output(title: str, command: str, ran: CommandResult, limit: int = 5000) -> str:
     """A command's output, folded away."""
     # Escaped last: a joiner would break an entity such as `&#x27;`.
     label = html.escape(re.sub("[@#]", rf"\g<0>{JOINER}", one_line(redact(printable(command)), 100)), quote=False)

@@ -8,8 +8,9 @@ from git_bob.core.text import count, one_line
 from git_bob.formats import files
 from git_bob.formats.editing import lines_of, numbered
 from git_bob.formats.files import View
+from git_bob.git import command as git
+from git_bob.sandbox import process
 from git_bob.tools.search_documents import search_documents
-from git_bob.workspace import git, process
 from git_bob.workspace.gate import is_cache
 from git_bob.workspace.workspace import Workspace
 

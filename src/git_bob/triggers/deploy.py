@@ -13,7 +13,7 @@ from git_bob.core.job import Job
 from git_bob.core.markdown import code, fenced
 from git_bob.core.text import clip, paragraphs, printable
 from git_bob.publish import posts
-from git_bob.workspace import host, process
+from git_bob.sandbox import host, process
 from git_bob.workspace.distributions import build
 from git_bob.workspace.workspace import Workspace
 

@@ -9,14 +9,14 @@ from git_bob.core.job import Job
 from git_bob.core.threads import PullRequest
 from git_bob.publish.branches import PREFIX, branch_family
 from git_bob.publish.work import Destination
-from git_bob.workspace.store import Store
+from git_bob.workspace.job_store import store_of
 
 _HOLDS_A_FORK = re.compile(rf"{PREFIX}[/-]fork-")
 
 
 def head_of(job: Job, pull: PullRequest) -> str:
     """The commit of a pull request that the request is about, fetched."""
-    store, asked = Store.of(job), job.request.post.created
+    store, asked = store_of(job), job.request.post.created
     if not pull.fork:
         return store.fetch(f"refs/heads/{pull.head_branch}" if pull.open else job.forge.pull_ref(pull.number))
     # The maintainer vouched for the code that they saw, not for what its author pushed a moment later.
@@ -35,7 +35,7 @@ def is_foreign(pull: PullRequest) -> bool:
 def base_of(job: Job, branch: str) -> str:
     """The tip of a branch that pull requests go into."""
     is_default = branch == job.request.default_branch
-    return job.rules.commit if is_default else Store.of(job).fetch(f"refs/heads/{branch}")
+    return job.rules.commit if is_default else store_of(job).fetch(f"refs/heads/{branch}")
 
 
 def starting_point(job: Job) -> Destination:
@@ -54,7 +54,7 @@ def starting_point(job: Job) -> Destination:
 
 def on_branch(job: Job, point: Destination, branch: str, pull: PullRequest | None) -> Destination:
     """Go on with one of the bot's own branches. Its evidence is about all of it, not only the next commit."""
-    store = Store.of(job)
+    store = store_of(job)
     tip, into = store.fetch(f"refs/heads/{branch}"), pull.base_branch if pull else point.into
     before = point.start if job.pull and job.pull.fork else base_of(job, into)
     return replace(point, start=tip, base=store.merge_base(before, tip), into=into, branch=branch, pull=pull)
@@ -62,7 +62,7 @@ def on_branch(job: Job, point: Destination, branch: str, pull: PullRequest | Non
 
 def left_at(job: Job, branch: str, without_pull: bool = True) -> Destination | None:
     """The bot's branch on which an earlier run left its work, if that is still there and is not the thread's own."""
-    if not branch.startswith(PREFIX) or branch not in Store.of(job).branches(branch):
+    if not branch.startswith(PREFIX) or branch not in store_of(job).branches(branch):
         return None
     pull = job.forge.open_pull_request_from(branch)
     usable = pull.number != job.request.issue.number if pull else without_pull
@@ -76,7 +76,7 @@ def for_solving(job: Job) -> Destination:
         if job.forge.is_me(pull.author) and pull.head_branch.startswith(PREFIX):
             return on_branch(job, point, pull.head_branch, pull)
         return replace(point, branch=pull.head_branch, into=pull.base_branch, pull=pull, own=False)
-    for branch in reversed(branch_family(Store.of(job), point.stem)[0][-3:]):
+    for branch in reversed(branch_family(store_of(job), point.stem)[0][-3:]):
         earlier = job.forge.open_pull_request_from(branch)
         if earlier and job.forge.is_me(earlier.author):
             destination = on_branch(job, point, branch, earlier)

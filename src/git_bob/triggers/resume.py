@@ -6,7 +6,7 @@ from git_bob.publish import posts
 from git_bob.triggers.destination import for_solving, left_at, on_branch
 from git_bob.triggers.solve import solve_at
 from git_bob.triggers.try_out import trial_point, try_at
-from git_bob.workspace.store import Store
+from git_bob.workspace.job_store import store_of
 
 
 def resume(job: Job) -> None:
@@ -24,7 +24,7 @@ def resume(job: Job) -> None:
     facts = latest.facts if latest else {}
     branch = facts.get("branch", "")
     if facts.get("trigger") == "try":
-        exists = bool(branch) and branch in Store.of(job).branches(branch)
+        exists = bool(branch) and branch in store_of(job).branches(branch)
         try_at(job, on_branch(job, trial_point(job), branch, None) if exists else trial_point(job))
     else:
         paused = latest is not None and latest.state == "paused"

@@ -7,6 +7,7 @@ from git_bob.core.errors import BobError
 from git_bob.core.job import Job
 from git_bob.core.markdown import code
 from git_bob.core.review import Coverage, Review
+from git_bob.git.diffs import FileDiff, file_diffs
 from git_bob.publish import posts, reviews
 from git_bob.publish.sanitise import safe_line
 from git_bob.triggers.comment import comment
@@ -14,9 +15,8 @@ from git_bob.triggers.destination import base_of, head_of, is_foreign
 from git_bob.triggers.reviewing import checking, scope
 from git_bob.triggers.reviewing.memory import Earlier, Memory, digest, to_remember
 from git_bob.triggers.reviewing.reading import Reader
-from git_bob.workspace.diffs import FileDiff, file_diffs
+from git_bob.workspace.job_store import store_of
 from git_bob.workspace.readable import readable_pair
-from git_bob.workspace.store import Store
 from git_bob.workspace.workspace import Workspace
 
 _FILLERS = {"all", "please", "this", "it", "again", "the", "pr", "pull", "request", "changes", "thanks"}
@@ -54,7 +54,7 @@ def review(job: Job) -> None:
 
 def _subject(job: Job) -> tuple[Workspace, str]:
     """The commit that was asked about, and its merge base."""
-    store, pull = Store.of(job), job.pull
+    store, pull = store_of(job), job.pull
     if not pull:
         head = store.pin(job.request.head_commit)
         return Workspace(job, head), store.merge_base(job.rules.commit, head)
@@ -68,7 +68,7 @@ def _new_since(job: Job, memory: Memory, coverage: Coverage, whole: list[FileDif
     """What has changed since the last review, and what that one left unread."""
     if not memory.commit:
         return whole
-    store = Store.of(job)
+    store = store_of(job)
     seen = memory.seen_tree(store, coverage.base)
     if seen is None:
         job.note("The branch was rewritten since the last review, so all of it was read again.")

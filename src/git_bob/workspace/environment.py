@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from git_bob.workspace import host
+from git_bob.sandbox import host
 from git_bob.workspace.gate import DEPENDENCY_FOLDERS, is_cache, is_litter
 from git_bob.workspace.tree import Tree
 

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from git_bob.core.forge import Change
 from git_bob.core.log import log
 from git_bob.core.text import clip, one_line
+from git_bob.sandbox.process import CommandResult
 from git_bob.workspace import dependencies
 from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.prepare import prepare
-from git_bob.workspace.process import Ran
 from git_bob.workspace.tree import Tree
 from git_bob.workspace.weakening import Concerns, concerns, is_python_test, is_test
 from git_bob.workspace.workspace import Workspace
@@ -24,8 +24,8 @@ class Row:
     """One command, before and after the change. `absent` names a file that it needs and that the base lacks."""
 
     command: str
-    after: Ran
-    before: Ran | None = None
+    after: CommandResult
+    before: CommandResult | None = None
     verify: bool = False
     absent: str = ""
     notebook: bool = False
@@ -90,9 +90,9 @@ class Checker:
 
     def __init__(self, workspace: Workspace, seconds: float = 0) -> None:
         self.workspace, self.seconds = workspace, seconds or workspace.job.settings.limits.minutes * 60
-        self._results: dict[tuple[str, str], Ran] = {}
+        self._results: dict[tuple[str, str], CommandResult] = {}
 
-    def run(self, command: str, source: str, when: str) -> Ran:
+    def run(self, command: str, source: str, when: str) -> CommandResult:
         """Run a command on a tree or commit."""
         workspace = self.workspace
         key = (command, workspace.store.tree_of(source))
@@ -157,7 +157,7 @@ class Checker:
         return evidence
 
 
-def _obstacle(command: str, ran: Ran) -> str:
+def _obstacle(command: str, ran: CommandResult) -> str:
     """Why a command tested nothing at all."""
     if ran.code == 127 and (missing := re.search(r"([^\s:]+): (?:command )?not found", ran.output)):
         return f"`{missing[1]}` is not installed"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from git_bob.core.errors import ToolError
 from git_bob.core.log import log
+from git_bob.sandbox import inside
 from git_bob.workspace.packages import install_wheels, installed_packages
 from git_bob.workspace.prepare import prepare
 from git_bob.workspace.workspace import Workspace
@@ -28,5 +29,5 @@ class Kernels:
 
     def command(self, *arguments: str) -> str:
         """The shell command that runs `inside/kernel.py`."""
-        program = (Path(__file__).parent / "inside/kernel.py").read_text(encoding="utf-8")
+        program = (Path(inside.__file__).parent / "kernel.py").read_text(encoding="utf-8")
         return shlex.join(["exec", sys.executable, "-I", "-c", program, *arguments])

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from git_bob.core.errors import BobError
 from git_bob.core.markdown import code
 from git_bob.core.text import some
-from git_bob.workspace import host
+from git_bob.sandbox import host
 from git_bob.workspace.gate import DEPENDENCY_FOLDERS
 from git_bob.workspace.tree import Tree
 

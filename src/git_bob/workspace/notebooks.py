@@ -12,8 +12,8 @@ from git_bob.formats import files, notebook
 from git_bob.formats.files import View
 from git_bob.formats.limits import LARGEST_FILE
 from git_bob.formats.text import to_text
+from git_bob.sandbox.process import CommandResult
 from git_bob.workspace.kernels import Kernels
-from git_bob.workspace.process import Ran
 from git_bob.workspace.tree import Frozen, Tree
 from git_bob.workspace.workspace import Workspace
 
@@ -30,7 +30,7 @@ class Execution:
     """A notebook's last run: of which code, with which result, and which tree it left."""
 
     code: list[str]
-    ran: Ran
+    ran: CommandResult
     tree: str
     saved: list[Change] = field(default_factory=list)
     undo: list[Change] = field(default_factory=list)
@@ -115,7 +115,7 @@ class Notebooks:
         original = workspace.readable(path).read_bytes()
         code, frozen = notebook.code_of(original), workspace.freeze()
         # What an earlier version did to files must not outlive its code, unless they have been changed since.
-        last = self.executions.get(path) or Execution(code, Ran(0, "", 0), frozen.tree)
+        last = self.executions.get(path) or Execution(code, CommandResult(0, "", 0), frozen.tree)
         since = {change.path for change in store.changes(last.tree, frozen.tree)}
         gone = [change for change in last.undo if change.path not in since]
         with workspace.job.budget.clock(running=False), workspace.export(store.with_changes(frozen.tree, gone)) as tree:
@@ -135,7 +135,7 @@ class Notebooks:
             paragraphs(f"The notebook {path} was executed without an error. {saved}", lost, shown), _plots(executed)
         )
 
-    def _execute(self, path: str, original: bytes, tree: Tree) -> tuple[Ran, bytes]:
+    def _execute(self, path: str, original: bytes, tree: Tree) -> tuple[CommandResult, bytes]:
         workspace, result = self.workspace, tree.tmp / "notebook.json"
         result.write_text(json.dumps(json.loads(to_text(original))), encoding="utf-8")
         command = workspace.helper(Kernels).command("notebook", path) + ' "$TMPDIR/notebook.json"'

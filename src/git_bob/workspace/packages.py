@@ -11,9 +11,9 @@ from typing import NamedTuple
 from git_bob.core.errors import ToolError
 from git_bob.core.log import log
 from git_bob.core.text import clip
-from git_bob.workspace import sandbox
-from git_bob.workspace.process import Ran
-from git_bob.workspace.scene import Scene
+from git_bob.sandbox import choice as sandbox
+from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.scene import Scene
 from git_bob.workspace.workspace import Workspace
 
 SETUP_SECONDS = 900
@@ -45,7 +45,7 @@ class FromFolder(NamedTuple):
     compiled: bool
 
 
-def _aside(workspace: Workspace, command: str, installing: bool = False) -> tuple[Ran, Path]:
+def _aside(workspace: Workspace, command: str, installing: bool = False) -> tuple[CommandResult, Path]:
     """Run a command in an empty folder, where nothing of the repository's or the model's can sway it."""
     empty = Path(tempfile.mkdtemp(dir=workspace.job.scratch, prefix="empty-"))
     (tree := empty / "files").mkdir()

@@ -7,7 +7,7 @@ from git_bob.core.forge import Change
 from git_bob.core.text import encodable
 from git_bob.formats import files
 from git_bob.formats.text import TextFile, decode
-from git_bob.workspace.store import Store
+from git_bob.git.store import Store
 
 MOST_DOCUMENTS = 50
 

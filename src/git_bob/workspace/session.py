@@ -18,13 +18,13 @@ from git_bob.core.errors import ToolError
 from git_bob.core.text import clip, duration, printable, some
 from git_bob.formats import files
 from git_bob.formats.files import View
-from git_bob.workspace import process
+from git_bob.sandbox import process
+from git_bob.sandbox.resources import Watch
+from git_bob.sandbox.unconfined import DECLINED, Asking
 from git_bob.workspace.gate import is_cache
 from git_bob.workspace.kernels import Kernels
 from git_bob.workspace.notebooks import MOST_PLOTS
 from git_bob.workspace.packages import begin
-from git_bob.workspace.resources import Watch
-from git_bob.workspace.unconfined import DECLINED, Asking
 from git_bob.workspace.workspace import Workspace
 
 CALL_SECONDS = 300

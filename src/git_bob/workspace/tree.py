@@ -8,12 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from git_bob.core.files import remove
 from git_bob.core.forge import Change
 from git_bob.formats.limits import LARGEST_FILE
+from git_bob.git.command import git, joined, split
+from git_bob.git.store import Store
 from git_bob.workspace.gate import HIDDEN_FILE, is_litter, is_protected
-from git_bob.workspace.git import git, joined, split
 from git_bob.workspace.moves import lfs_pointers, moved_litter, moved_to
-from git_bob.workspace.store import Store
 
 MOST_FILES = 5_000
 PROTECTED = "CI definitions and the bot's own settings are never pushed"
@@ -28,24 +29,6 @@ class Frozen:
     changes: list[Change]
     withheld: dict[str, str] = field(default_factory=dict)
     protected: list[Change] = field(default_factory=list)
-
-
-def remove(path: Path) -> None:
-    """Delete a file, link or folder, whatever permissions a command left on it."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        _unlock(path)
-        shutil.rmtree(path, ignore_errors=True)
-
-
-def _unlock(folder: Path) -> None:
-    folder.chmod(0o700)
-    for child in folder.iterdir():
-        if child.is_dir() and not child.is_symlink():
-            _unlock(child)
 
 
 def _is_at(path: Path) -> bool:

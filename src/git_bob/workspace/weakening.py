@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from git_bob.core.forge import Change
-from git_bob.workspace.store import Store
+from git_bob.git.store import Store
 
 _PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
 _TEST = re.compile(

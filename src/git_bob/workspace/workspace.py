@@ -11,16 +11,17 @@ from typing import Any, TypeVar, cast
 from git_bob.core.errors import BobError, ToolError
 from git_bob.core.job import Job
 from git_bob.formats.limits import LARGEST_FILE
-from git_bob.workspace import lending, sandbox
+from git_bob.git.history import write_history
+from git_bob.sandbox import choice as sandbox
+from git_bob.sandbox.choice import HOW_TO_GET_ONE
+from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.scene import Sandbox, Scene
+from git_bob.workspace import lending
 from git_bob.workspace.environment import Environment
 from git_bob.workspace.gate import HIDDEN_FILE, Gate
 from git_bob.workspace.gitignore import matcher
-from git_bob.workspace.history import write_history
-from git_bob.workspace.process import Ran
+from git_bob.workspace.job_store import store_of
 from git_bob.workspace.readable import readable_diff
-from git_bob.workspace.sandbox import HOW_TO_GET_ONE
-from git_bob.workspace.scene import Sandbox, Scene
-from git_bob.workspace.store import Store
 from git_bob.workspace.tree import Frozen, Tree
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Workspace:
 
     def __init__(self, job: Job, commit: str, trusted: str = "", whole: bool = False) -> None:
         self.job, self.commit, self.trusted = job, commit, trusted or commit
-        self.store = Store.of(job)
+        self.store = store_of(job)
         self.whole = whole
         self.hidden = "" if whole else job.rules.hidden
         self.hides = matcher(self.hidden, f"`{HIDDEN_FILE}`")
@@ -194,7 +195,7 @@ class Workspace:
             return replace(scene, writable=(self.environment.folder,), home=self.environment.home, network=True)
         return scene
 
-    def run(self, command: str, seconds: float, tree: Tree | None = None, preparing: bool = False) -> Ran:
+    def run(self, command: str, seconds: float, tree: Tree | None = None, preparing: bool = False) -> CommandResult:
         """Run a shell command in the sandbox, in the model's tree or another."""
         ran = sandbox.run(
             self.sandbox, self.environment.prelude + command, self.scene(tree or self.tree, preparing), seconds
@@ -208,7 +209,7 @@ class Workspace:
             )
         return ran
 
-    def blocked(self, ran: Ran) -> bool:
+    def blocked(self, ran: CommandResult) -> bool:
         """Whether a command's output speaks of a connection that the sandbox stopped."""
         return not self.network and any(sign in ran.output for sign in _BLOCKED)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from git_bob.core.errors import ToolError
 from git_bob.core.review import Anchor
 from git_bob.formats import editing
-from git_bob.workspace.diffs import FileDiff, Line
+from git_bob.git.diffs import FileDiff, Line
 
 # The numbers and signs that the briefing and read_file put before each line.
 _NUMBERED = re.compile(r"(?m)^ *\d+(?: [-+ ]?)?(?:\t|$)")

@@ -13,8 +13,8 @@ from git_bob.core.job import Job
 from git_bob.core.redact import redact
 from git_bob.core.review import Finding, Review
 from git_bob.core.text import one_line
-from git_bob.workspace.diffs import FileDiff
-from git_bob.workspace.store import Store
+from git_bob.git.diffs import FileDiff
+from git_bob.git.store import Store
 
 DIGEST = 6
 MOST_UNREAD = 3000

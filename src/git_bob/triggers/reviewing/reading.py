@@ -22,13 +22,13 @@ from git_bob.core.visible import visible
 from git_bob.formats import syntax
 from git_bob.formats.files import is_document
 from git_bob.formats.text import TextFile
+from git_bob.git.diffs import FileDiff
 from git_bob.tools.shell import check_command
 from git_bob.tools.tool import Tool
 from git_bob.tools.toolbox import toolbox
 from git_bob.triggers.reviewing import anchors
 from git_bob.triggers.reviewing.memory import Earlier
 from git_bob.triggers.reviewing.scope import Part
-from git_bob.workspace.diffs import FileDiff
 from git_bob.workspace.readable import as_text
 from git_bob.workspace.workspace import Workspace
 

@@ -8,7 +8,7 @@ from itertools import islice
 from git_bob.agent.briefing import tagged, untrusted
 from git_bob.core.review import Coverage
 from git_bob.core.visible import escape_invisible
-from git_bob.workspace.diffs import FileDiff, Line
+from git_bob.git.diffs import FileDiff, Line
 from git_bob.workspace.gate import HIDDEN_FILE
 from git_bob.workspace.gitignore import matcher
 from git_bob.workspace.weakening import is_test

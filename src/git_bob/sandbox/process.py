@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from git_bob.core.text import join_cut
-from git_bob.workspace.resources import Bounds, Watch
+from git_bob.sandbox.resources import Bounds, Watch
 
 KEPT_BYTES = 16_000
 # As a shell reports SIGKILL.
@@ -20,7 +20,7 @@ KILLED = 137
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     """How a command ended. `code` is None if its time ran out, and `exceeded` says which other bound it passed."""
 
     code: int | None
@@ -75,7 +75,7 @@ def run(
     kept: int = KEPT_BYTES,
     supervised: bool = False,
     bounds: Bounds | None = None,
-) -> Ran:
+) -> CommandResult:
     """Run a program without input. When it ends, so does everything in its process group."""
     began = time.monotonic()
     process = (Supervisor if supervised else subprocess.Popen)(
@@ -115,8 +115,10 @@ def run(
     output.join(timeout=2)
     seconds = time.monotonic() - began
     if watch and watch.exceeded:
-        return Ran(KILLED, f"{output.text()}\n[Stopped, because it {watch.exceeded}.]", seconds, watch.exceeded)
-    return Ran(None if expired.is_set() else code, output.text(), seconds)
+        return CommandResult(
+            KILLED, f"{output.text()}\n[Stopped, because it {watch.exceeded}.]", seconds, watch.exceeded
+        )
+    return CommandResult(None if expired.is_set() else code, output.text(), seconds)
 
 
 def watched(process: subprocess.Popen[bytes], bounds: Bounds) -> Watch:

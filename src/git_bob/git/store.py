@@ -12,8 +12,7 @@ from pathlib import Path
 
 from git_bob.core.errors import BobError
 from git_bob.core.forge import Change, Remote
-from git_bob.core.job import Job
-from git_bob.workspace.git import GitError, ask_checkout, environment, git, joined, split
+from git_bob.git.command import GitError, ask_checkout, environment, git, joined, split
 
 # Files travel between git and a tree byte for byte, whatever `.gitattributes` says.
 RAW_FILES = "* -text -ident -working-tree-encoding\n"
@@ -42,14 +41,6 @@ class Store:
     path: Path
     # Asked each time, since an App's token runs out in a long job.
     remote: Callable[[], Remote]
-
-    @classmethod
-    def of(cls, job: Job) -> "Store":
-        """The store of a job."""
-        store = cls(job.scratch / "git", job.forge.remote)
-        if not store.path.exists():
-            store.create(job.checkout)
-        return store
 
     def create(self, checkout: Path) -> None:
         """Make the directory."""

@@ -15,14 +15,14 @@ from pathlib import Path
 
 from git_bob.core.environ import env
 from git_bob.core.errors import BobError
-from git_bob.workspace import host
-from git_bob.workspace.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI
-from git_bob.workspace.inside.seccomp import MACHINES
-from git_bob.workspace.inside.staging import Swap
-from git_bob.workspace.inside.supervisor import Plan
-from git_bob.workspace.scene import LIMITS, Launch, Scene
+from git_bob.sandbox import host
+from git_bob.sandbox.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI
+from git_bob.sandbox.inside.seccomp import MACHINES
+from git_bob.sandbox.inside.staging import Swap
+from git_bob.sandbox.inside.supervisor import Plan
+from git_bob.sandbox.scene import LIMITS, Launch, Scene
 
-_START = "import sys; sys.path.append({!r}); from git_bob.workspace.inside.supervisor import main; main()"
+_START = "import sys; sys.path.append({!r}); from git_bob.sandbox.inside.supervisor import main; main()"
 # Not all of /proc: other programs' command lines may hold tokens. `self` is the command's first process only.
 _PROC = ("self", "cpuinfo", "meminfo", "stat", "loadavg", "uptime", "version", "filesystems", "sys/vm")
 # No terminals: a command could read what a person types in another one.

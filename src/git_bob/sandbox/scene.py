@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from git_bob.workspace.resources import Bounds
+from git_bob.sandbox.resources import Bounds
 
 # No core dumps, and no file above 4 GiB (bash counts in KiB). The limit on threads counts all of the user's, so it
 # is set above those that the machine has.

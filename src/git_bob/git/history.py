@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from git_bob.workspace.store import RAW_FILES, Store
+from git_bob.git.store import RAW_FILES, Store
 
 RECENT_COMMITS = 50
 

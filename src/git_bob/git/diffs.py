@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from git_bob.formats.text import decode
-from git_bob.workspace.git import split
-from git_bob.workspace.store import Store
+from git_bob.git.command import split
+from git_bob.git.store import Store
 
 # git treats a larger file as binary, so its lines are never held in memory.
 LARGEST_TEXT = 1_000_000

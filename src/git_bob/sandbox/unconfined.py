@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from git_bob.workspace import host
-from git_bob.workspace.scene import LIMITS, Launch, Scene
-from git_bob.workspace.tree import remove
+from git_bob.core.files import remove
+from git_bob.sandbox import host
+from git_bob.sandbox.scene import LIMITS, Launch, Scene
 
 DECLINED = "The person at the terminal did not allow this."
 

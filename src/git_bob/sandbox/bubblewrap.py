@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from git_bob.workspace import host
-from git_bob.workspace.scene import LIMITS, Launch, Scene
+from git_bob.sandbox import host
+from git_bob.sandbox.scene import LIMITS, Launch, Scene
 
 # Vite cannot even load its configuration without writing here. Other tools only lose a cache.
 _NODE_SCRATCH = (".vite-temp", ".vite", ".cache", ".tmp")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from git_bob.core.settings import SandboxSettings
-from git_bob.workspace import process
-from git_bob.workspace.bubblewrap import Bubblewrap
-from git_bob.workspace.inside.confine import landlock_abi
-from git_bob.workspace.landlock import Landlock
-from git_bob.workspace.scene import Sandbox, Scene
-from git_bob.workspace.unconfined import Asking, Unconfined
+from git_bob.sandbox import process
+from git_bob.sandbox.bubblewrap import Bubblewrap
+from git_bob.sandbox.inside.confine import landlock_abi
+from git_bob.sandbox.landlock import Landlock
+from git_bob.sandbox.scene import Sandbox, Scene
+from git_bob.sandbox.unconfined import Asking, Unconfined
 
 HOW_TO_GET_ONE = (
     "Install bubblewrap (`apt-get install bubblewrap`) on Linux and allow it user namespaces, "
@@ -20,7 +20,7 @@ HOW_TO_GET_ONE = (
 )
 
 
-def run(sandbox: Sandbox, command: str, scene: Scene, seconds: float) -> process.Ran:
+def run(sandbox: Sandbox, command: str, scene: Scene, seconds: float) -> process.CommandResult:
     """Run a shell command to its end."""
     launch = sandbox.launch(command, scene)
     try:

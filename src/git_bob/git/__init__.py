@@ -1,0 +1,1 @@
+"""The program's own git directory: objects, diffs and history."""

@@ -1,0 +1,1 @@
+"""Running commands so that they meet no secret."""
