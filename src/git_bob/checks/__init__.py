@@ -1,0 +1,1 @@
+"""Test results, their comparison, and the verdict. `checker.Checker` is the way in."""

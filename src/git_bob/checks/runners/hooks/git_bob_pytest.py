@@ -1,0 +1,119 @@
+"""A pytest plugin that records each test, runs on after failures, and runs only the selected tests."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pytest
+from git_bob_records import Recorder, shorten
+
+
+def pytest_load_initial_conftests(args: list[str]) -> None:
+    """Take back the JUnit file that `start.sh` asks for, so that the project's own is written."""
+    folder = os.environ.get("GIT_BOB_RESULTS")
+    if folder:
+        args[:] = [word for word in args if word != f"--junitxml={folder}/pytest.xml"]
+        os.environ.pop("PYTEST_ADDOPTS", None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: Any) -> None:
+    """Begin to record, unless a test has started this pytest."""
+    if "GIT_BOB_RESULTS" not in os.environ:
+        return
+    config.option.maxfail = 0
+    config.option.continue_on_collection_errors = True
+    config.option.tbstyle = "short"
+    plugin = Reporter(config)
+    if plugin.recorder.wanted is not None:
+        # pytest-xdist's workers would not know the selection.
+        config.option.dist = "no"
+        if int(pytest.__version__.partition(".")[0]) >= 7:
+            config.pluginmanager.register(_Narrowing({case[0] for case in plugin.recorder.wanted}))
+    config.pluginmanager.register(plugin)
+
+
+class Reporter:
+    """The hooks of one session."""
+
+    def __init__(self, config: Any) -> None:
+        self.root, self.collect_only = str(Path(str(config.rootdir)).resolve()), config.option.collectonly
+        self.recorder = Recorder("pytest")
+        self.reports: dict[str, list[Any]] = {}
+
+    def _place(self, node: str) -> dict[str, Any]:
+        path, _, inside = node.partition("::")
+        function, bracket, parameters = inside.partition("[")
+        names = function.split("::") if inside else []
+        if bracket:
+            names[-1] += bracket + parameters
+        return {"file": os.path.normpath(f"{self.root}/{path}"), "names": names}
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if self.recorder.wants(**self._place(item.nodeid))]
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        if not self.collect_only:
+            for item in session.items:
+                self.recorder.write("plan", **self._place(item.nodeid))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            place, message = self._place(report.nodeid), shorten(report.longreprtext)
+            self.recorder.write("result", status=report.outcome, message=message, group=True, **place)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.recorder.write("begin", **self._place(nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self.reports.setdefault(report.nodeid, []).append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        reports = self.reports.pop(nodeid, [])
+        if reports and all(report.outcome != "rerun" for report in reports):
+            self._record(nodeid, reports)
+
+    def _record(self, node: str, reports: list[Any]) -> None:
+        failures = [report for report in reports if report.failed]
+        calls = [report for report in reports if report.when == "call"]
+        if failures:
+            status = "failed"
+        elif calls and calls[-1].passed and not hasattr(calls[-1], "wasxfail"):
+            status = "passed"
+        else:
+            status = "skipped"
+        message = "\n".join(f"{report.longreprtext}\n{report.capstderr[-2000:]}" for report in failures[:3])
+        self.recorder.write(
+            "result",
+            status=status,
+            message=shorten(message),
+            seconds=sum(report.duration for report in reports),
+            doctest=str(reports[0].location[2]).startswith("[doctest]"),
+            **self._place(node),
+        )
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: Any) -> None:
+        # What pytest-xdist says of a worker that crashed.
+        for node, reports in self.reports.items():
+            if any(report.failed for report in reports):
+                self._record(node, reports)
+        # The selected tests may belong to a later step, as in `pytest unit && pytest integration`.
+        if self.recorder.wanted is not None and session.exitstatus == 5:
+            session.exitstatus = 0
+        self.recorder.close()
+
+
+class _Narrowing:
+    """Keeps pytest from importing the test files that hold no selected test."""
+
+    def __init__(self, files: set[str]) -> None:
+        self.files = files
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        if collection_path.is_dir() or collection_path.name == "__init__.py":
+            return None
+        return None if str(collection_path.resolve()) in self.files else True

@@ -1,0 +1,102 @@
+// Loaded into every Node process of a check. In jest, vitest and mocha it adds the arguments that make them report.
+"use strict";
+const fs = require("fs");
+const path = require("path");
+const { hooks, reportPath, selection } = require("./records.cjs");
+
+const MAX_NAMES = 200;
+const RUNNERS = [
+  [/\/(jest|jest-cli)\/bin\/jest\.js$/, jest],
+  [/\/vitest\/vitest\.mjs$/, vitest],
+  [/\/mocha\/bin\/_?mocha(\.js)?$/, mocha],
+];
+const NO_TEST_RUN = ["--version", "--help", "--listTests", "--showConfig", "--clearCache", "bench", "list"];
+
+// The arguments without some switches, and without some options and their values.
+function without(words, switches, options) {
+  const kept = [];
+  for (let index = 0; index < words.length; index++) {
+    const name = words[index].split("=")[0];
+    const valueFollows = name === words[index];
+    if (options.includes(name)) {
+      if (valueFollows) index++;
+    } else if (switches.includes(name)) {
+      if (valueFollows && /^(\d+|true|false)$/.test(words[index + 1])) index++;
+    } else {
+      kept.push(words[index]);
+    }
+  }
+  return kept;
+}
+
+function escaped(text) {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+}
+
+// The arguments of jest or vitest, narrowed to the selected tests.
+function narrowed(words, asPattern) {
+  const wanted = selection();
+  if (!wanted) return words;
+  const kept = without(words, ["--coverage", "--passWithNoTests"], ["-t", "--testNamePattern"]);
+  if (wanted.length <= MAX_NAMES && wanted.every((test) => test.length > 1)) {
+    kept.push(`--testNamePattern=${wanted.map((test) => escaped(test[test.length - 1].trim())).join("|")}`);
+  }
+  return [...kept, ...new Set(wanted.map(([file]) => asPattern(file))), "--passWithNoTests"];
+}
+
+// The file stays empty if the runner does not get to its end.
+function emptyReport(kind) {
+  const file = reportPath(kind);
+  fs.writeFileSync(file, "");
+  return file;
+}
+
+function jest(words) {
+  const kept = without(words, ["--bail", "-b", "--json"], ["--outputFile"]);
+  return narrowed([...kept, "--json", `--outputFile=${emptyReport("jest")}`, "--bail=0"], escaped);
+}
+
+function vitest(words) {
+  const kept = without(words, ["--bail"], ["--reporter", "--outputFile", "--outputFile.json"]);
+  const reporters = ["--reporter=default", "--reporter=json", `--outputFile.json=${emptyReport("vitest")}`];
+  return narrowed([...kept, ...reporters, "--bail=0"], String);
+}
+
+function mocha(words) {
+  return [...without(words, ["--bail", "-b"], ["--reporter", "-R"]), "--reporter", path.join(__dirname, "mocha.cjs")];
+}
+
+// From here on, what a test starts is left alone.
+function takeOver() {
+  delete process.env.GIT_BOB_RESULTS;
+  process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || "").replace(process.env.GIT_BOB_NODE_OPTIONS, "").trim();
+}
+
+function hookIn() {
+  const given = process.argv[1] || "";
+  const script = fs.existsSync(given) ? fs.realpathSync(given) : given;
+  // `node --test` runs each file in a process of its own.
+  if (process.env.NODE_TEST_CONTEXT) {
+    const wanted = selection();
+    if (wanted && !wanted.some(([file]) => file === script) && wanted.every(([file]) => isEntry(file))) process.exit(0);
+    return takeOver();
+  }
+  const words = process.argv.slice(2);
+  const runner = RUNNERS.find(([pattern]) => pattern.test(script));
+  if (runner && !words.some((word) => NO_TEST_RUN.includes(word))) {
+    const end = words.includes("--") ? words.indexOf("--") : words.length;
+    process.argv.splice(2, end, ...runner[1](words.slice(0, end)));
+    return takeOver();
+  }
+  // For a program such as tsx, which hands these on to Node: see `shim.sh`.
+  process.argv.splice(2, words.length, ...without(words, [], ["--test-reporter", "--test-reporter-destination"]));
+  // The shim has taken itself off, and npm is about to start the scripts that need it.
+  process.env.PATH = `${hooks}/shims/node${path.delimiter}${process.env.PATH}`;
+}
+
+// Node names the file in which a test is defined. If that is a helper, any test file may be the one that runs it.
+function isEntry(file) {
+  return /[._-](test|spec)\.\w+$|\/test([._-][^/]*)?\.\w+$/.test(file);
+}
+
+if (process.env.GIT_BOB_RESULTS && require("worker_threads").isMainThread) hookIn();

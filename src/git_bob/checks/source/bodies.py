@@ -1,0 +1,108 @@
+"""Finding the code of one test in its file."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from git_bob.checks.results import Case
+from git_bob.checks.source import embedded
+from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+
+_JS_CALL = re.compile(r"\b(?:[xf]?(?:describe|it|test)|context|suite|specify)(?:\.(?!each)\w+)*\s*\(")
+_JS_TITLE = re.compile(r"""\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
+_FUNCTION = re.compile(r"\b(?:func|fn|fun|void|function)\s+(\w+)\s*\([^{};]*\{")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Whole lines of a file, counted from 1."""
+
+    first: int
+    last: int
+
+    def of(self, text: str) -> str:
+        """These lines of a text."""
+        return "\n".join(_lines(text)[self.first - 1 : self.last])
+
+
+def span_of(case: Case, text: str) -> Span | None:
+    """Where a test stands in the text of its file. One whose name is made at run time is not found."""
+    if not case.names:
+        return None
+    if case.runner.endswith("doctest"):
+        return _doctest(case, text)
+    names = case.family.names
+    if language_of(case.file) not in ("python", *JAVASCRIPT):
+        names = (names[-1].rpartition("::")[2].partition("(")[0],)
+    spans = _spans(case.file, text)
+    if names in spans:
+        return spans[names]
+    # A test can be inherited, or stand in a group whose name is made at run time.
+    namesakes = [span for other, span in spans.items() if other[-1] == names[-1]]
+    return namesakes[0] if len(namesakes) == 1 and not _has_group(spans, names) else None
+
+
+def _has_group(spans: dict[tuple[str, ...], Span], names: tuple[str, ...]) -> bool:
+    """Whether the test's own group is written out with tests, so that a namesake elsewhere is another test."""
+    return any(other[:-1] == names[:-1] for other in spans)
+
+
+def _doctest(case: Case, text: str) -> Span | None:
+    name = case.names[0].replace("::", ".")
+    found = [
+        region
+        for region in embedded.regions(case.file, text, doctests=True)
+        if region.attached and (not region.name or f".{name}".endswith(f".{region.name}"))
+    ]
+    best = max(found, key=lambda region: len(region.name), default=None)
+    return _span(text, best.start, best.end - 1) if best and best.end > best.start else None
+
+
+@lru_cache(maxsize=64)
+def _lines(text: str) -> list[str]:
+    return text.split("\n")
+
+
+@lru_cache(maxsize=64)
+def _spans(path: str, text: str) -> dict[tuple[str, ...], Span]:
+    language = language_of(path)
+    if language == "python":
+        return _python_spans(text)
+    bare = skeleton(path, text)
+    if language in JAVASCRIPT:
+        return _javascript_spans(text, bare)
+    spans: dict[tuple[str, ...], Span] = {}
+    for function in _FUNCTION.finditer(bare):
+        span = _span(text, function.start(), end_of_brackets(bare, function.end() - 1))
+        # Rust's modules can each have a test of the same name.
+        first = spans.get((function[1],), span).first
+        spans[function[1],] = Span(first, span.last)
+    return spans
+
+
+def _python_spans(text: str) -> dict[tuple[str, ...], Span]:
+    tree = parse_python(text)
+    spans = {}
+    for name, node in embedded.python_definitions(tree) if tree else ():
+        spans[tuple(name.split("."))] = Span(embedded.first_line(node), node.end_lineno or node.lineno)
+    return spans
+
+
+def _javascript_spans(text: str, bare: str) -> dict[tuple[str, ...], Span]:
+    spans: dict[tuple[str, ...], Span] = {}
+    open_groups: list[tuple[str, int]] = []
+    for call in _JS_CALL.finditer(bare):
+        title = _JS_TITLE.match(text, call.end())
+        if not title:
+            continue
+        open_groups = [(name, end) for name, end in open_groups if end > call.start()]
+        end = end_of_brackets(bare, call.end() - 1)
+        open_groups.append((re.sub(r"\\([\"'`\\])", r"\1", title[2]), end))
+        names, span = tuple(name for name, _ in open_groups), _span(text, call.start(), end)
+        spans[names] = Span(spans.get(names, span).first, span.last)
+    return spans
+
+
+def _span(text: str, start: int, end: int) -> Span:
+    first = text.count("\n", 0, start) + 1
+    return Span(first, first + text.count("\n", start, end))

@@ -1,0 +1,175 @@
+"""Tests, and settings for them, that live inside other files: Rust's test modules, doctests, a manifest's tables."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import PurePosixPath
+from typing import Any
+
+from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+
+_TABLE = r"(?ms)^(\[\[?(?:{})\]\]?)[ \t\r]*(?:#[^\n]*)?$.*?(?=^\[|\Z)"
+_MAKE_RULE = r"(?m)^((?:test|check)[\w-]*)\s*:(?!=).*\n?(?:\t.*\n?)*"
+_SETTINGS = {
+    "pyproject.toml": _TABLE.format(r"tool\.pytest[\w.]*"),
+    "setup.cfg": _TABLE.format("tool:pytest"),
+    "Cargo.toml": _TABLE.format(r"test|dev-dependencies[\w.-]*"),
+    "CMakeLists.txt": r"(?mi)^(\w+)\s*\((?=[^()]*test)(?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
+    "Makefile": _MAKE_RULE,
+    "makefile": _MAKE_RULE,
+    "GNUmakefile": _MAKE_RULE,
+}
+_RUST_TEST = re.compile(r"(?m)(?:^[ \t]*#\[.*\]\s*\n)*^[ \t]*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
+_RUST_ITEM = re.compile(
+    r"(?m)^((?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\]\s*\n)*[ \t]*(?:pub(?:\([^)]*\))? )?(?:(?:const|async|unsafe) )*"
+    r"(?:fn|struct|enum|trait|type|mod|macro_rules!) (\w+)"
+)
+_IN_SOURCE_VITEST = re.compile(r"(?m)^if\s*\(import\.meta\.vitest\)\s*\{")
+_NODE_TEST_KEYS = ("jest", "mocha", "ava", "vitest")
+
+
+@dataclass(frozen=True)
+class Region:
+    """A part of a text. An `attached` one documents a definition, and means nothing without it."""
+
+    name: str
+    start: int
+    end: int
+    attached: bool = False
+
+
+def with_tests_of(path: str, code: str, tests: str, doctests: bool) -> str:
+    """One version of a file, `code`, with the embedded tests of another. `doctests` says whether any are run."""
+    if PurePosixPath(path).name == "package.json":
+        return _with_test_scripts(code, tests)
+    own, wanted = _numbered(regions(path, code, doctests)), _numbered(regions(path, tests, doctests))
+    parts, done = [], 0
+    for key, region in own.items():
+        parts.append(code[done : region.start])
+        if key in wanted:
+            parts.append(tests[wanted[key].start : wanted[key].end])
+        elif region.attached:
+            parts.append(code[region.start : region.end])
+        done = region.end
+    parts.append(code[done:])
+    for key, region in wanted.items():
+        if key not in own and not region.attached:
+            parts.append(f"\n{tests[region.start : region.end]}\n")
+    return "".join(parts)
+
+
+def regions(path: str, text: str, doctests: bool) -> list[Region]:
+    """The embedded tests of a file, in their order. None lies inside another."""
+    name, language = PurePosixPath(path).name, language_of(path)
+    found: list[Region] = []
+    if name in _SETTINGS:
+        found += [Region(match[1], *match.span()) for match in re.finditer(_SETTINGS[name], text)]
+    elif language == "rust":
+        found += _rust_tests(skeleton(path, text))
+        found += _rust_docs(text) if doctests else []
+    elif language == "python" and doctests:
+        found += _docstrings(text)
+    elif language in JAVASCRIPT and "import.meta.vitest" in text:
+        bare = skeleton(path, text)
+        for match in _IN_SOURCE_VITEST.finditer(bare):
+            found.append(Region("vitest", match.start(), end_of_brackets(bare, match.end() - 1)))
+    outermost: list[Region] = []
+    for region in sorted(found, key=lambda region: (region.start, region.end)):
+        if not outermost or region.start >= outermost[-1].end:
+            outermost.append(region)
+    return outermost
+
+
+def _numbered(found: list[Region]) -> dict[tuple[str, int], Region]:
+    numbered: dict[tuple[str, int], Region] = {}
+    counts: dict[str, int] = {}
+    for region in found:
+        counts[region.name] = counts.get(region.name, 0) + 1
+        numbered[region.name, counts[region.name]] = region
+    return numbered
+
+
+def _rust_tests(bare: str) -> Iterator[Region]:
+    for attribute in _RUST_TEST.finditer(bare):
+        after = end_of_brackets(bare, bare.rindex("[", 0, attribute.end()))
+        opening = re.compile("[{;]").search(bare, after)
+        if not opening:
+            continue
+        end = end_of_brackets(bare, opening.start()) if opening[0] == "{" else opening.end()
+        if bare.startswith(";", end):
+            end += 1
+        item = re.search(r"\b(?:mod|fn|use|impl|struct|const|static)\b[^({]*", bare[after : opening.start()])
+        # An attribute can also stand on a field or a statement.
+        if item:
+            yield Region(" ".join(item[0].split()), attribute.start(), end)
+
+
+def _rust_docs(text: str) -> Iterator[Region]:
+    inner = re.search(r"(?m)(?:^//!.*\n)+", text)
+    if inner:
+        yield Region("crate", *inner.span(), attached=True)
+    for item in _RUST_ITEM.finditer(text):
+        yield Region(item[2], *item.span(1), attached=True)
+
+
+def _docstrings(text: str) -> Iterator[Region]:
+    """Each definition's docstring as whole lines, or the empty place where one would stand."""
+    tree = parse_python(text)
+    if not tree:
+        return
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    for name, node in (("", tree), *python_definitions(tree)):
+        if not node.body:
+            continue
+        first = node.body[0]
+        line = first_line(first)
+        if lines[line - 1][: first.col_offset].strip():
+            # The body stands on the line of its `def`.
+            continue
+        last = (first.end_lineno or line) if ast.get_docstring(node) is not None else line - 1
+        yield Region(name, starts[line - 1], starts[last], attached=True)
+
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def python_definitions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Definition]]:
+    """Functions, classes and methods, with their dotted names."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Definition):
+            yield prefix + child.name, child
+        if isinstance(child, ast.ClassDef):
+            yield from python_definitions(child, f"{prefix}{child.name}.")
+        elif isinstance(child, ast.If | ast.Try | ast.With | ast.ExceptHandler):
+            yield from python_definitions(child, prefix)
+
+
+def first_line(statement: ast.stmt) -> int:
+    """Where a statement begins, with its decorators."""
+    decorators = statement.decorator_list if isinstance(statement, Definition) else []
+    return min(node.lineno for node in (statement, *decorators))
+
+
+def _with_test_scripts(code: str, tests: str) -> str:
+    try:
+        package, other = json.loads(code), json.loads(tests)
+        merged = _replacing(package, other, _NODE_TEST_KEYS)
+        scripts, other_scripts = package.get("scripts", {}), other.get("scripts", {})
+        names = [name for name in (*scripts, *other_scripts) if "test" in name]
+        if names:
+            merged["scripts"] = _replacing(scripts, other_scripts, names)
+    except (ValueError, AttributeError, TypeError):
+        return code
+    if merged == package:
+        return code
+    return tests if merged == other else json.dumps(merged, indent=2) + "\n"
+
+
+def _replacing(table: dict[str, Any], other: dict[str, Any], keys: list[str] | tuple[str, ...]) -> dict[str, Any]:
+    merged = {key: value for key, value in table.items() if key not in keys or key in other}
+    merged.update({key: other[key] for key in keys if key in other})
+    return merged

@@ -1,0 +1,206 @@
+"""Whether a test fails on the base only because it asks for a name that the change adds."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+from git_bob.checks.source.embedded import python_definitions
+
+# What interpreters say of a name that is not there. An attribute that `None` or a list lacks is a real fault.
+_BUILT_IN = "NoneType|int|float|bool|str|bytes|list|tuple|dict|set|generator"
+_MISSING = re.compile(
+    "|".join(
+        (
+            r"cannot import name '(\w+)'",
+            r"No module named '?(?:\w+\.)*(\w+)",
+            rf"(?<!')(?:'(?!(?:{_BUILT_IN})')[\w.]+' object|(?:module|type object) '[\w.]+') has no attribute '(\w+)'",
+            r"(?:does not have the|> has no) attribute '(\w+)'",
+            r"AttributeError: (\w+)$",
+            r"name '(\w+)' is not defined|ReferenceError: (\w+) is not defined",
+            r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword",
+            r"(\w+)\(\) (?:takes .* (?:given|arguments)|missing \d+ required|got multiple values)",
+            r"fixture '(\w+)' not found",
+            r"(\w+)\)?(?:\(\.\.\.\))? is not a (?:function|constructor)",
+            r"(?:export named|Named export|No \"|export ')\s*'?(\w+)",
+            r"(?:Cannot find module|Failed to (?:load url|resolve import)) ['\"]?(?:[^\s'\"]*/)?([\w-]+)",
+            r"(?:unrecognized arguments:|[Nn]o such (?:option|command):?|[Uu]nknown (?:option|command):?"
+            r"|invalid choice:) ['\"`]?-*([\w-]+)",
+            r"could not find function \"([\w.]+)\"|UndefVarError: `?(\w+)|undefined method [`'](\w+)",
+            r"([\w-]+): command not found",
+        )
+    ),
+    re.MULTILINE,
+)
+_NO_SUCH_FILE = re.compile(r"No such file|ENOENT|can't open file|cannot open|does not exist")
+_COMPILE_ERROR = re.compile(
+    r"error TS\d+|\bTS\d{4}:|error\[E\d+\]|\.go:\d+:\d+: |\[build failed\]|undefined reference to|cannot find symbol"
+    r"|COMPILATION ERROR|\.(?:c|cc|cpp|cxx|h|hpp|java|kt|cs|swift)[:(]\d+[:,]?\d*\)?:? (?:fatal )?error"
+)
+_FRAME = re.compile(r'File "([^"]+)", line (\d+)|([\w./@+-]+\.\w+):(\d+)')
+_DECLARED = re.compile(
+    r"(?m)\b(?:function\*?|class|def|func|fn|fun|type|enum|struct|interface)\s+(\w+)"
+    r"|^(?:export\s+)?(?:const|let|var)\s+(\w+)|^(\w+)\s*(?:<-|=(?!=))"
+    r"|\b(?:exports|prototype|this|self)\.(\w+)\s*=(?!=)|^\w+\.(\w+)\s*=(?!=)"
+    r"|^\s*(?:(?:static|async|get|set|public)\s+)*(?!(?:if|for|while|switch|catch)\b)(\w+)\s*\([^()]*\)[^(){};]*\{"
+)
+_OPTION = re.compile(r"""\b(?:opts?|options?|config|settings|params|kwargs)\??(?:\.(?:get|pop)\(["']|\.|\[["'])(\w+)""")
+_JS_SIGNATURE = re.compile(
+    r"\bfunction\s*\*?\s*(\w+)\s*(?:<[^()]*>)?\(|\b(\w+)\s*[=:]\s*(?:async\s*)?(?:function\s*\w*\s*)?\("
+    r"|^[ \t]*(?:(?:static|async|public)\s+)*(?!(?:if|for|while|switch|catch|return)\b)(\w+)\s*\((?=[^()]*\)[^(){};]*\{)",
+    re.MULTILINE,
+)
+_JS_EXPORTS = re.compile(r"(?:\bexports\s*=|\bexport)\s*\{([^{}]*)\}")
+
+
+@dataclass
+class Names:
+    """What a file offers: definitions by their dotted names, parameters with their functions, and options."""
+
+    definitions: set[str] = field(default_factory=set)
+    parameters: set[tuple[str, str]] = field(default_factory=set)
+    options: set[str] = field(default_factory=set)
+    # JavaScript takes an argument too many without a word.
+    arity: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class NewNames:
+    """What a change adds. `arity` has the old number of parameters of each function that gains one."""
+
+    paths: set[str] = field(default_factory=set)
+    definitions: set[str] = field(default_factory=set)
+    parameters: set[tuple[str, str]] = field(default_factory=set)
+    options: set[str] = field(default_factory=set)
+    arity: dict[str, int] = field(default_factory=dict)
+
+    def add(self, path: str, old: str | None, new: str) -> None:
+        """Enter a source file. `old` is None if the file is new."""
+        if old is None:
+            self.paths.add(path)
+        before, after = names_in(path, old or ""), names_in(path, new)
+        self.definitions |= {name.rpartition(".")[2] for name in after.definitions - before.definitions}
+        functions = {name.rpartition(".")[2] for name in before.definitions}
+        self.parameters |= {pair for pair in after.parameters - before.parameters if pair[0] in functions}
+        self.options |= after.options - set(re.findall(r"\w+", old or ""))
+        self.arity |= {name: count for name, count in before.arity.items() if after.arity.get(name, 0) > count}
+
+
+def names_in(path: str, text: str) -> Names:
+    """The names that a source file offers."""
+    if not language_of(path):
+        return Names()
+    names = Names(options={*_OPTION.findall(text), *re.findall(r"""["' ]--(\w+)""", text)})
+    tree = parse_python(text) if language_of(path) == "python" else None
+    if tree:
+        _add_python(tree, names)
+        return names
+    bare = skeleton(path, text)
+    names.definitions = {match[match.lastindex or 0] for match in _DECLARED.finditer(bare)}
+    if language_of(path) in JAVASCRIPT:
+        _add_javascript(bare, names)
+    return names
+
+
+def _add_python(tree: ast.Module, names: Names) -> None:
+    scopes: list[tuple[str, list[ast.stmt]]] = [("", tree.body)]
+    for name, node in python_definitions(tree):
+        names.definitions.add(name)
+        if isinstance(node, ast.ClassDef):
+            scopes.append((f"{name}.", node.body))
+            continue
+        called_as = name.removesuffix(".__init__").rpartition(".")[2]
+        names.parameters |= {(called_as, arg.arg) for arg in (*node.args.args, *node.args.kwonlyargs)}
+        for inner in ast.walk(node):
+            if isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Store):
+                names.definitions.add(f"{name.rpartition('.')[0]}.{inner.attr}")
+    for prefix, body in scopes:
+        for statement in body:
+            if isinstance(statement, ast.Assign | ast.AnnAssign):
+                targets = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+                names.definitions |= {prefix + node.id for node in targets if isinstance(node.ctx, ast.Store)}
+            elif isinstance(statement, ast.ImportFrom):
+                names.definitions |= {f"import.{alias.asname or alias.name}" for alias in statement.names}
+
+
+def _add_javascript(bare: str, names: Names) -> None:
+    for exports in _JS_EXPORTS.findall(bare):
+        names.definitions |= {f"export.{name}" for name in re.findall(r"\w+", exports)}
+    for signature in _JS_SIGNATURE.finditer(bare):
+        function = signature[signature.lastindex or 0]
+        parameters = _arguments(bare, signature.end() - 1)
+        names.definitions.add(function)
+        names.arity[function] = max(len(parameters), names.arity.get(function, 0))
+        for destructured in re.findall(r"\{([^{}]*)\}", ",".join(parameters)):
+            names.options |= set(re.findall(r"(?:^|,)\s*(\w+)", destructured))
+
+
+def _arguments(bare: str, opening: int) -> list[str]:
+    """What stands between a pair of brackets, cut at its own commas."""
+    inside = bare[opening + 1 : end_of_brackets(bare, opening) - 1]
+    arguments, depth = [""], 0
+    for character in inside:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            arguments.append("")
+        else:
+            arguments[-1] += character
+    return arguments if arguments[-1].strip() else arguments[:-1]
+
+
+def frames(message: str) -> list[tuple[str, int]]:
+    """The files and lines that a failure names."""
+    return [(str(PurePosixPath(a or c)), int(b or d)) for a, b, c, d in _FRAME.findall(message)]
+
+
+def is_compile_error(message: str) -> bool:
+    """Whether a failure comes from a compiler."""
+    return _COMPILE_ERROR.search(message) is not None
+
+
+def name_reported_missing(message: str, code: str, in_source: bool, new: NewNames) -> str:
+    """The name that a failure says is not there, if it is the test that asked for it, and not the source.
+
+    `code` is the test's own, and `in_source` says whether the failure arose in a source file.
+    """
+    for match in _MISSING.finditer(message):
+        name = match[match.lastindex or 0]
+        asked = re.search(rf"\b{re.escape(name)}\b", code)
+        if not in_source or (asked and "()" not in match[0]):
+            return name
+    if _NO_SUCH_FILE.search(message):
+        for path in sorted(new.paths):
+            name = PurePosixPath(path).name
+            if name in message and (name in code or not in_source):
+                return name
+    return ""
+
+
+def new_name_used(path: str, code: str, new: NewNames, unheard_of: set[str]) -> str:
+    """A new name in a test's code, for failures that do not say what they miss, such as `assert hasattr(...)`.
+
+    `unheard_of` are the new definitions that the base has nowhere. Another may only override what was there.
+    """
+    for name in sorted(new.definitions):
+        as_text = re.search(rf"""["']{name}["']""", code) and re.search(r"attr|dir\(|__|Property|\bin\b|keys", code)
+        used = re.search(rf"\.{name}\b|\b{name}\b(?!\s*=[^=])", skeleton(path, code))
+        if as_text or (name in unheard_of and used):
+            return name
+    for function, name in sorted(new.parameters):
+        if re.search(rf"\b{function}\b", code) and re.search(rf"""[(,]\s*{name}\s*=(?!=)|["']{name}["']""", code):
+            return name
+    for name in sorted(new.options):
+        if re.search(rf"""[(,{{]\s*["']?{name}["']?\s*[=:]|--{name}\b""", code):
+            return name
+    return _argument_too_many(path, code, new)
+
+
+def _argument_too_many(path: str, code: str, new: NewNames) -> str:
+    # A string is an argument too.
+    bare = "".join(kept if kept.strip() or not was.strip() else "x" for kept, was in zip(skeleton(path, code), code, strict=True))
+    for function, count in sorted(new.arity.items()):
+        for call in re.finditer(rf"\b{function}\s*\(", bare):
+            if len(_arguments(bare, call.end() - 1)) > count:
+                return f"a new parameter of {function}"
+    return ""

@@ -1,0 +1,144 @@
+"""Which files are tests: those that a runner collects, with their data, helpers and settings."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from git_bob.checks.files import Files
+from git_bob.checks.results import Result
+from git_bob.checks.source.code import is_prose, language_of
+
+_TEST_FOLDER = re.compile(r"(?i)(?:\w+[_-])?(?:tests?|specs?)|__tests__|testthat|unittests?")
+# Tools give these names their meaning.
+_ALWAYS = re.compile(
+    r"^tests?/|(?:^|/)(?:testdata|__snapshots__|__mocks__|__fixtures__|__tests__|src/test)/"
+    r"|_test\.go$|\.(?:test|spec|test-d)\.[cm]?[jt]sx?$|\.snap$|(?:^|/)tests?\.rs$"
+    r"|(?:^|/)(?:test(?:ing)?[_-]?(?:util|helper|support|setup)s?|setupTests|spec_helper)\.\w+$"
+)
+TEST_SETTINGS = re.compile(
+    r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|pytest\.py|sitecustomize\.py"
+    r"|(?:jest|vitest)\.(?:config|setup|workspace)\.\w+|\.mocharc[.\w]*)$"
+)
+_USUAL_NAME = re.compile(
+    r"(?:^|/)(?:tests?|spec|testthat)/|^testing/|_spec\.(?:rb|lua)$|\.bats$"
+    r"|(?:^|/)(?:tests?\.\w+|(?:run_?)?tests?[_-][^/]*|run_?tests?\.\w+|[^/]*[_.-]tests?\.\w+|[^/]*Tests?\.\w+)$"
+)
+_PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+_INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
+_SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
+
+
+def is_python_test(path: str) -> bool:
+    """Whether pytest would collect this file, with its default settings."""
+    return _PYTHON_TEST.search(path) is not None
+
+
+def looks_like_a_test(path: str) -> bool:
+    """A guess from the name, for where no runner says which files it collects."""
+    return any(pattern.search(path) for pattern in (_ALWAYS, TEST_SETTINGS, _USUAL_NAME))
+
+
+class Roles:
+    """Tells tests from source, given the results on both sides.
+
+    `scripts` are files that a check starts itself. `guess` is for a check that does not say where its tests are.
+    """
+
+    def __init__(self, results: Iterable[Result], scripts: set[str], guess: bool, sides: list[Files]) -> None:
+        self.scripts, self.guess, self.sides = scripts, guess, sides
+        self.collected: set[str] = set()
+        self.with_doctests: set[str] = set()
+        for result in results:
+            self._enter(result)
+        self.folders = {_test_folder(file) for file in self.collected} - {""}
+
+    def _enter(self, result: Result) -> None:
+        file, runner = result.case.file, result.case.runner
+        if not file:
+            return
+        if runner.endswith("doctest") and language_of(file):
+            self.with_doctests.add(file)
+        elif runner == "cargo" or not result.case.names:
+            # Rust's source holds tests, and a module that does not load may have been searched for doctests.
+            if looks_like_a_test(file):
+                self.collected.add(file)
+        elif runner != "vitest" or not self._has_tests_in_source(file):
+            self.collected.add(file)
+
+    def _has_tests_in_source(self, file: str) -> bool:
+        return not looks_like_a_test(file) and any("import.meta.vitest" in side.text(file) for side in self.sides)
+
+    def is_test(self, path: str) -> bool:
+        """Whether a file is a test, a helper, or a setting for tests."""
+        if path in self.collected or path in self.scripts or _ALWAYS.search(path) or TEST_SETTINGS.search(path):
+            return True
+        if any(str(folder) in self.folders for folder in PurePosixPath(path).parents):
+            return True
+        return self.guess and looks_like_a_test(path)
+
+    def is_test_data(self, path: str) -> bool:
+        """Whether a file outside the tests' folders is data that tests name, and no source does."""
+        if language_of(path) or is_prose(path) or PurePosixPath(path).suffix in (".toml", ".cfg", ".lock", ".mod"):
+            return False
+        if PurePosixPath(path).name in ("package.json", "CMakeLists.txt", "Makefile"):
+            return False
+        folder = PurePosixPath(path).parent.name
+        name = folder if re.search("fixture|golden|expected|test", folder) else PurePosixPath(path).name
+        users = {file for side in self.sides for file in side.containing(name) if language_of(file)}
+        return bool(users) and all(self.is_test(file) for file in users)
+
+
+def _test_folder(file: str) -> str:
+    """The nearest folder above a test that is named for tests. Further down, `testing` is a public package."""
+    for folder in PurePosixPath(file).parents:
+        if _TEST_FOLDER.fullmatch(folder.name) or str(folder) == "testing":
+            return str(folder)
+    return ""
+
+
+def words_of(command: str) -> list[str]:
+    """A shell command as words and operators."""
+    lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return command.split()
+
+
+def programs_in(command: str) -> list[list[str]]:
+    """The simple commands of a shell command, each without the variables that are set before it."""
+    programs: list[list[str]] = [[]]
+    for word in words_of(command):
+        if word in _SEPARATORS:
+            programs.append([])
+        elif programs[-1] or not re.match(r"\w+=|[!)]$", word):
+            programs[-1].append(word)
+    return [program for program in programs if program]
+
+
+def scripts_in(command: str, files: Files) -> set[str]:
+    """The files that a command starts as programs, itself or through `npm test` or `make test`."""
+    folder, scripts = PurePosixPath(), set()
+    for program in programs_in(spelled_out(command, files)):
+        if program[0] == "cd" and program[1:]:
+            folder /= program[1]
+        operands = [word for word in program[1:] if not word.startswith("-")]
+        started = operands[:1] if _INTERPRETER.fullmatch(program[0]) and "-m" not in program else program[:1]
+        scripts |= {str(folder / word) for word in started} & files.paths
+    return scripts
+
+
+def spelled_out(command: str, files: Files) -> str:
+    """A command, followed by what its `npm` script or `make` rule stands for."""
+    lines = [command]
+    for name in re.findall(r"\b(?:npm|pnpm|yarn)(?: run)? ([\w:-]+)", command):
+        script = re.search(rf'"{re.escape(name)}"\s*:\s*"((?:\\.|[^"\\])*)"', files.text("package.json"))
+        if script:
+            lines.append(script[1].replace('\\"', '"'))
+    for name in re.findall(r"\bmake(?: -\w+)* ([\w-]+)", command):
+        rule = re.search(rf"(?m)^{re.escape(name)}\s*:(?!=).*((?:\n\t.*)*)", files.text("Makefile"))
+        if rule:
+            lines += [line.lstrip("\t@-") for line in rule[1].split("\n")]
+    return "\n".join(lines)

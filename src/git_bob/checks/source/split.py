@@ -1,0 +1,173 @@
+"""A change, split into its tests and its source, and the trees that mix the two sides."""
+
+import re
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from git_bob.checks.files import Files
+from git_bob.checks.results import Case
+from git_bob.checks.source.bodies import Span, span_of
+from git_bob.checks.source.code import does_the_same, language_of, statements, without_comments
+from git_bob.checks.source.embedded import regions, with_tests_of
+from git_bob.checks.source.roles import Roles
+from git_bob.core.forge import Change
+
+_IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|use |[\w \t,]+$|\"\S+\"$)|.*\brequire\(")
+_DEFINITION = re.compile(r"\s*(?:@|#\[|(?:async |pub )?(?:def|class|func|fn|function|type|mod|describe|suite)\b)")
+_RUNS_BY_ITSELF = re.compile(r"autouse|set_?[uU]p|tear_?[dD]own|before|after|TestMain|\binit\(|mock\(")
+
+
+class Split:
+    """`changes` lead from the files of the base to those of the result."""
+
+    def __init__(self, base: Files, result: Files, changes: list[Change], roles: Roles, cases: set[Case]) -> None:
+        self.base, self.result, self.roles = base, result, roles
+        self.tests: list[Change] = []
+        self.source: list[Change] = []
+        for change in changes:
+            is_test = roles.is_test(change.path) or roles.is_test_data(change.path)
+            (self.tests if is_test else self.source).append(change)
+        self._changed = {change.path for change in changes}
+        self._cases = cases
+        self._shared_code_changed: dict[str, bool] = {}
+
+    @cached_property
+    def new_tests_on_base(self) -> str:
+        """The old source with the new tests."""
+        return self._mixed(self.base, self.result, self.tests)
+
+    @cached_property
+    def old_tests_on_result(self) -> str:
+        """The new source with the old tests."""
+        return self._mixed(self.result, self.base, [_undoing(change) for change in self.tests])
+
+    def _mixed(self, code: Files, tests: Files, test_changes: list[Change]) -> str:
+        texts = {}
+        for change in self.source:
+            if change.path in code.paths and change.path in tests.paths and _is_file(change):
+                own = code.text(change.path)
+                doctests = change.path in self.roles.with_doctests
+                mixed = with_tests_of(change.path, own, tests.text(change.path), doctests)
+                if mixed != own:
+                    texts[change.path] = mixed
+        return code.changed(texts, test_changes)
+
+    @cached_property
+    def effective(self) -> list[Change]:
+        """What the source changes beyond its embedded tests, its comments and its prose."""
+        before = Files(self.base.store, self.new_tests_on_base)
+        paths = {change.path for change in self.source}
+        found = []
+        for change in self.base.store.changes(before.tree, self.result.tree):
+            path = change.path
+            only_content = change.mode == change.old_mode or not language_of(path)
+            same = only_content and change.blob != change.old_blob and _is_file(change)
+            if path in paths and not (same and does_the_same(path, before.text(path), self.result.text(path))):
+                found.append(change)
+        return found
+
+    def file_of(self, case: Case) -> str:
+        """A test's file. Where its runner names none, a changed test file of the same name, if there is one."""
+        if case.file or not case.names:
+            return case.file
+        namesakes = (change.path for change in self.tests if PurePosixPath(change.path).stem == case.names[-1])
+        return next(namesakes, "")
+
+    def span(self, case: Case, side: Files) -> Span | None:
+        """Where a test stands. That is its whole file where the file is one test, or did not load."""
+        file = self.file_of(case)
+        if file not in side.paths:
+            return None
+        if case.file and case.names and language_of(file):
+            return span_of(case, side.text(file))
+        return Span(1, side.text(file).count("\n") + 1)
+
+    def body(self, case: Case, side: Files) -> str:
+        """A test's own code without comments, or nothing if it is not found."""
+        span, file = self.span(case, side), self.file_of(case)
+        if not span:
+            return ""
+        text = side.text(file)
+        return span.of(text if case.runner.endswith("doctest") else without_comments(file, text))
+
+    def rewritten(self, case: Case) -> bool:
+        """Whether the change adds, removes or alters a test's own code."""
+        if self.file_of(case) not in self._changed:
+            return False
+        return self.body(case, self.base).split() != self.body(case, self.result).split()
+
+    def touched(self, case: Case) -> bool:
+        """Whether the change could make a test ask for something else: by its own code, its helpers or its data."""
+        file = self.file_of(case)
+        if not file:
+            return self.new_tests_on_base != self.base.tree
+        if self.rewritten(case) or (file in self._changed and self._shares_changed_code(file)):
+            return True
+        return any(self._serves(change, file) for change in self.tests if change.path != file)
+
+    def _serves(self, change: Change, file: str) -> bool:
+        """Whether a changed test file may be used by the tests of another."""
+        path = PurePosixPath(change.path)
+        if path.name == "conftest.py":
+            return PurePosixPath(file).is_relative_to(path.parent)
+        if change.path not in self.roles.collected:
+            return not (change.added and language_of(change.path)) or path.stem in self.result.text(file)
+        neighbours = path.suffix == ".go" and path.parent == PurePosixPath(file).parent
+        return (neighbours or path.stem in self.result.text(file)) and self._shares_changed_code(change.path)
+
+    def _shares_changed_code(self, file: str) -> bool:
+        if file not in self._shared_code_changed:
+            old, new = self._shared_code(file, self.base), self._shared_code(file, self.result)
+            self._shared_code_changed[file] = alters_shared_code(old, new)
+        return self._shared_code_changed[file]
+
+    def _shared_code(self, file: str, side: Files) -> list[str]:
+        """The statements of a file's test code that belong to no single test."""
+        text = side.text(file)
+        lines = without_comments(file, text).split("\n")
+        for case in self._cases:
+            span = span_of(case, text) if case.file == file else None
+            if span:
+                lines[span.first - 1 : span.last] = [""] * (span.last - span.first + 1)
+        if not self.roles.is_test(file):
+            places = regions(file, text, doctests=False)
+            spans = [Span(text.count("\n", 0, at.start) + 1, text.count("\n", 0, at.end) + 1) for at in places]
+            lines = [line for span in spans for line in lines[span.first - 1 : span.last]]
+        return statements("", "\n".join(lines))
+
+
+def alters_shared_code(old: list[str], new: list[str]) -> bool:
+    """Whether the code around a file's tests changes in more than further imports and definitions."""
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        removed, added = old[old_start:old_end], new[new_start:new_end]
+        if tag == "equal":
+            continue
+        if not all(_IMPORT.match(line) for line in removed) or not _words(removed) <= _words(added):
+            return True
+        rest = [line for line in added if not _IMPORT.match(line)]
+        if rest and (not _DEFINITION.match(rest[0]) or any(_RUNS_BY_ITSELF.search(line) for line in rest)):
+            return True
+        if _defined_by(added) & (_words(old) - _words(removed)):
+            return True
+    return False
+
+
+def _defined_by(lines: list[str]) -> set[str]:
+    """The names that some lines could take away from an earlier import."""
+    text = "\n".join(lines)
+    imported = re.findall(r"(?m)^from \S+ import (.*)", text)
+    return {*re.findall(r"(?m)^(?:def|class|function) (\w+)", text), *_words(imported)}
+
+
+def _words(lines: list[str]) -> set[str]:
+    return set(re.findall(r"\w+", "\n".join(lines)))
+
+
+def _is_file(change: Change) -> bool:
+    return not {"120000", "160000"} & {change.mode, change.old_mode}
+
+
+def _undoing(change: Change) -> Change:
+    return replace(change, mode=change.old_mode, old_mode=change.mode, blob=change.old_blob, old_blob=change.blob)
