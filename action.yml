@@ -24,7 +24,7 @@ inputs:
     description: Plugin packages to install, one per line, as pip takes them.
     default: ""
   command:
-    description: The arguments for `git-bob`. The backlog workflow uses this.
+    description: The arguments for `git-bob`. The workflows for the backlog and for `prove` use this.
     default: github-action
 
 outputs:
@@ -37,6 +37,9 @@ outputs:
   pull-request:
     description: The address of the pull request that was opened or updated, if any.
     value: ${{ steps.serve.outputs.pull-request }}
+  verdict:
+    description: What the checks show of the change, if there is one. `proven`, `tested`, `passes`, `unverified` or `fails`.
+    value: ${{ steps.serve.outputs.verdict }}
   matrix:
     description: After the command `backlog`, the issues to solve. Empty if there are none.
     value: ${{ steps.serve.outputs.matrix }}

@@ -50,7 +50,9 @@ class Files:
         all_changes = list(changes)
         for path, text in texts.items():
             if text not in blobs:
-                blobs[text] = self.store.line("hash-object", "-w", "--stdin", stdin=text.encode(errors="surrogateescape"))
+                blobs[text] = self.store.line(
+                    "hash-object", "-w", "--stdin", stdin=text.encode(errors="surrogateescape")
+                )
             all_changes.append(Change(path, self._modes[path], self._modes[path], blobs[text], ""))
         return self.store.with_changes(self.tree, all_changes) if all_changes else self.tree
 

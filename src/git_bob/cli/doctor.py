@@ -67,7 +67,7 @@ class _Doctor:
         with tempfile.TemporaryDirectory() as scratch:
             found = sandbox.choose(self.settings.sandbox, self.checkout, Path(scratch), prompter())
         if isinstance(found, str):
-            raise BobError(f"Nothing can be run or verified: {found}. {sandbox.HOW_TO_GET_ONE}")
+            raise BobError(f"Nothing can be run or verified: {found}. {sandbox.OR_DO_WITHOUT}")
         return found.caveat or f"{found.name} works."
 
     def check_token(self) -> str:

@@ -20,7 +20,14 @@ from git_bob.models.providers import PROVIDERS, Provider
 
 WORKFLOW = ".github/workflows/git-bob.yml"
 BACKLOG = ".github/workflows/git-bob-backlog.yml"
+PROVE = ".github/workflows/git-bob-prove.yml"
 
+_PINNED_CHECKOUT = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
+_PROVE_STEPS = """\
+Wrote {path}. Commit it, and push it to the default branch. It needs no secret and no model.
+
+Each push to a pull request then gets a verdict, in one comment. For a fork it stands in the job's summary.
+A fork can edit the workflow that judges it, so take that verdict as advice."""
 _USUAL_KEYS = [provider.keys[0] for provider in PROVIDERS[:3]]
 _LAST_STEP = (
     "Write `git-bob solve` under an issue.",
@@ -41,6 +48,8 @@ Each use costs money: `limits` in .git-bob.yml caps it. The bot can be wrong, so
 def run(arguments: argparse.Namespace) -> int:
     """An existing file is only replaced with `--force`."""
     checkout = this_checkout()
+    if arguments.prove:
+        return _write_prove(checkout, arguments)
     # The job will read the settings file, but not this shell.
     os.environ.pop("GIT_BOB_LLM_NAME", None)
     variables, secrets = _secrets(arguments.model or working_rules(checkout).settings.model)
@@ -55,6 +64,29 @@ def run(arguments: argparse.Namespace) -> int:
     values = {"action": action, "settings": _settings(arguments.model, variables, arguments.backlog)}
     init_forges.write_template(checkout, name, template, values, arguments.force)
     print(_STEPS.format(path=name, secrets=secrets, last=_LAST_STEP[arguments.backlog]))
+    return 0
+
+
+def _write_prove(checkout: Path, arguments: argparse.Namespace) -> int:
+    if arguments.model:
+        raise BobError("`prove` asks no model. Leave out `--model`.")
+    kind = arguments.forge or forge_of(checkout)
+    if kind == "gitlab":
+        raise BobError(
+            "On GitLab the bot's one pipeline also proves: run `git-bob init`, and set `prove: {automatic: true}` in "
+            "`.git-bob.yml`. It needs no model's key for that."
+        )
+    if kind == "github":
+        path = PROVE
+        values = {"action": _action(arguments.action or _origin(checkout)), "runner": "ubuntu-latest"}
+        values["checkout"] = _PINNED_CHECKOUT
+    else:
+        path = f"{init_forges.workflow_folder(kind, checkout)}/git-bob-prove.yml"
+        source = init_forges.source_of(arguments.action, _installed_from())
+        values = {"action": f"{source['url']}@{source['ref']}", "runner": init_forges.runner_of(kind)}
+        values["checkout"] = "actions/checkout@v4"
+    init_forges.write_template(checkout, path, "prove.yml", values, arguments.force)
+    print(_PROVE_STEPS.format(path=path))
     return 0
 
 

@@ -46,12 +46,9 @@ def set_up(
 
     `needs` is the model's variables and the same in words. `origin` is this installation's address and commit.
     """
-    values, model, (keys, secrets) = _source(arguments.action, origin), arguments.model, needs
+    values, model, (keys, secrets) = source_of(arguments.action, origin), arguments.model, needs
     if kind != "gitlab":
-        # The forge reads only the first of these that exists, so a new one would silence the workflows in a later one.
-        folders = [f".{name}/workflows" for name in (kind, "gitea", "github")]
-        folder = next((name for name in folders if (checkout / name).is_dir()), folders[0])
-        path, runner = f"{folder}/git-bob.yml", "docker" if kind == "forgejo" else "ubuntu-latest"
+        path, runner = f"{workflow_folder(kind, checkout)}/git-bob.yml", runner_of(kind)
         lines = [f"  model: {json.dumps(model)}"] * bool(model) + ["env:"] * bool(keys)
         lines += [f"  {name}: ${{{{ secrets.{name} }}}}" for name in keys]
         values |= {"runner": runner, "settings": "\n".join(f"        {line}" for line in lines)}
@@ -76,7 +73,19 @@ def set_up(
     return f"Wrote {written}. What is left:\n\n{steps}"
 
 
-def _source(given: str | None, origin: tuple[str, str]) -> dict[str, str]:
+def workflow_folder(kind: str, checkout: Path) -> str:
+    """Where Gitea or Forgejo looks for workflows."""
+    # It reads only the first of these that exists, so a new one would silence the workflows in a later one.
+    folders = [f".{name}/workflows" for name in (kind, "gitea", "github")]
+    return next((name for name in folders if (checkout / name).is_dir()), folders[0])
+
+
+def runner_of(kind: str) -> str:
+    """The usual label of a runner on Gitea or Forgejo."""
+    return "docker" if kind == "forgejo" else "ubuntu-latest"
+
+
+def source_of(given: str | None, origin: tuple[str, str]) -> dict[str, str]:
     """Where the job gets git-bob. These forges need the whole address."""
     server, path = split_remote(origin[0])
     source = given or (f"{server}/{path}@{origin[1]}" if server and origin[1] else "")

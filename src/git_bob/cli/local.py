@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from git_bob.agent.briefing import untrusted
+from git_bob.checks.verdict import Verdict
 from git_bob.cli.serve import serve
 from git_bob.cli.terminal import print_json, prompter
 from git_bob.cli.wiring import checkout_around, new_job
 from git_bob.core.errors import BobError
-from git_bob.core.job import Job, Rules
+from git_bob.core.job import Job, Outcome, Rules
 from git_bob.core.log import inert, log
 from git_bob.core.settings import SETTINGS_FILE
 from git_bob.core.text import one_line, some
@@ -93,19 +94,30 @@ def solve_in(checkout: Path, task: str) -> int:
             store = store_of(job)
             diff = readable_diff(store, job.rules.commit, store.fetch(f"refs/heads/{branch}"))
             print(inert(f"\n{diff}"))
-            show("", f"{job.outcome.verdict}\nTo take it: git merge {branch}")
+            show("", f"{job.outcome.lead}\nTo take it: git merge {branch}")
     return code
 
 
 def review(arguments: argparse.Namespace) -> int:
     """Review the commits of the current branch."""
+    return _about_the_branch("review", arguments).exit_code
+
+
+def prove(arguments: argparse.Namespace) -> int:
+    """Give the verdict on the commits of the current branch."""
+    outcome = _about_the_branch("prove", arguments)
+    return 1 if outcome.verdict == Verdict.FAILS else outcome.exit_code
+
+
+def _about_the_branch(trigger: str, arguments: argparse.Namespace) -> Outcome:
     checkout = this_checkout()
-    request = local_request(checkout, "review", "Review this branch.")
-    head, base = ask_checkout(checkout, "rev-parse", "HEAD"), _base(checkout, arguments.base)
-    if not (subjects := ask_checkout(checkout, "log", "--max-count=50", "--format=%B", f"{base}..{head}")):
+    request = local_request(checkout, trigger, f"{trigger.capitalize()} this branch.")
+    head, base = ask_checkout(checkout, "rev-parse", "HEAD"), _base(checkout, arguments.base, trigger)
+    if not ask_checkout(checkout, "rev-list", "--max-count=1", f"{base}..{head}"):
         raise BobError("This branch has no commit that its base lacks. Commit your work, or name another base.")
+    subjects = ask_checkout(checkout, "log", "--max-count=50", "--format=%B", f"{base}..{head}")
     post = replace(request.post, body=f"{request.post.body} Its commit messages:\n\n{untrusted(subjects)}")
-    request = replace(request, post=post, command=Command("review"), head_commit=head)
+    request = replace(request, post=post, command=Command(trigger), head_commit=head)
 
     def rules(job: Job) -> Rules:
         store = store_of(job)
@@ -120,16 +132,18 @@ def review(arguments: argparse.Namespace) -> int:
 
     with new_job(request, Local(checkout, quiet=arguments.json), checkout, rules) as job:
         job.ask_person = prompter()
-        code = serve(job)
+        serve(job)
     if arguments.json:
         print_json(job.outcome.data)
-    return code
+    return job.outcome
 
 
-def _base(checkout: Path, given: str | None) -> str:
+def _base(checkout: Path, given: str | None, trigger: str) -> str:
     for name in [given] if given else ["origin/HEAD", "main", "master", "origin/main", "origin/master"]:
         if commit := ask_checkout(
             checkout, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
         ):
             return commit
-    raise BobError(f"There is no branch or commit `{given}`." if given else "Name the base: `git-bob review <base>`.")
+    if given:
+        raise BobError(f"There is no branch or commit `{given}`.")
+    raise BobError(f"Name the base: `git-bob {trigger} <base>`.")

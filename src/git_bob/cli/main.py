@@ -47,7 +47,9 @@ def _parser(program: str) -> argparse.ArgumentParser:
     init.add_argument("--action", metavar="OWNER/REPO@REF", help="where the action is (default: where this came from)")
     init.add_argument("--model", default="", help="the model (default: the first provider that has a key)")
     init.add_argument("--forge", choices=KINDS, help="the kind of forge (default: seen from the remote)")
-    init.add_argument("--backlog", action="store_true", help="write the workflow that solves labelled issues instead")
+    other = init.add_mutually_exclusive_group()
+    other.add_argument("--backlog", action="store_true", help="write the workflow that solves labelled issues instead")
+    other.add_argument("--prove", action="store_true", help="write the workflow that only proves pull requests instead")
     init.add_argument("--force", action="store_true", help="replace an existing workflow file")
     command("doctor", "doctor:run", "check the settings, the model, the sandbox and the token").add_argument(
         "repository", nargs="?", help="owner/name (default: from the remote)"
@@ -57,9 +59,13 @@ def _parser(program: str) -> argparse.ArgumentParser:
         "task", nargs="+", help="what to do"
     )
 
-    review = command("review", "local:review", "review the current branch of this repository")
-    review.add_argument("base", nargs="?", help="what to compare with (default: the default branch)")
-    review.add_argument("--json", action="store_true", help="print the result as JSON")
+    for name, purpose in (
+        ("review", "review the current branch of this repository"),
+        ("prove", "run the tests with and without the current branch's change, and give the verdict"),
+    ):
+        local = command(name, f"local:{name}", purpose)
+        local.add_argument("base", nargs="?", help="what to compare with (default: the default branch)")
+        local.add_argument("--json", action="store_true", help="print the result as JSON")
 
     command("show", "show:run", "print a transcript").add_argument("transcript", help="a .jsonl file")
     command("mcp", "mcp_server:run", "serve the toolkit over MCP")
@@ -73,6 +79,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     action.add_argument("repository", nargs="?", help="owner/name; only needed without an event")
     action.add_argument("number", nargs="?", help="the issue or pull request; only needed without an event")
     action.add_argument("--dry-run", action="store_true", help="print what would be published")
+    action.add_argument("--prove", action="store_true", help="only prove a pull request's push; exit with 1 on `fails`")
     for name, trigger in THREAD_COMMANDS.items():
         thread = command(name, "thread:run", f"do what `git-bob {trigger}` does in a thread")
         thread.add_argument("repository", help="owner/name")

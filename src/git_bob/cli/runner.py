@@ -32,6 +32,8 @@ def tell_outcome(job: "Job") -> None:
         return
     outcome, transcript = job.outcome, job.transcript.path
     outputs = {"branch": outcome.branch, "pull-request": outcome.pull_request}
+    if outcome.verdict:
+        outputs["verdict"] = outcome.verdict
     if transcript.exists():
         outputs |= {"record": str(transcript.with_suffix(".*")), "record-name": f"git-bob-{transcript.stem}"}
     tell(outcome.kind, paragraphs(outcome.report, outcome.pull_request, overview(transcript)), outputs)

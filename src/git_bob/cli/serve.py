@@ -54,7 +54,7 @@ def _serve(job: Job, check_access: bool) -> None:
         return
     if plugin and job.request.post.id:
         _acknowledge(job)
-    if plugin and plugin.built_in and plugin.name not in ("help", "deploy"):
+    if plugin and plugin.built_in and plugin.name not in ("help", "deploy", "prove"):
         choice.warm_up(job.request.command.model or env("GIT_BOB_LLM_NAME"))
     if _served_before(job):
         return
@@ -92,7 +92,7 @@ def _call(job: Job, plugin: Plugin) -> None:
     request = job.request
     Config.repository, Config.issue = request.repository, request.issue.number
     Config.git_utilities = GitUtilities(job, lambda repository: _elsewhere(job, repository))
-    if plugin.entry.name != "help" or not plugin.built_in:
+    if plugin.entry.name not in ("help", "prove") or not plugin.built_in:
         Config.llm_name = request.command.model or job.settings.model or choice.first_configured()
         choice.place_action_key(job.settings.model)
     handler = plugin.load()

@@ -33,6 +33,7 @@ OutcomeKind = Literal[
     "committed",
     "question",
     "reviewed",
+    "checked",
     "split",
     "deployed",
     "done",
@@ -50,6 +51,7 @@ class Outcome:
     pull_request: str = ""
     report: str = ""
     verdict: str = ""
+    lead: str = ""
     data: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -28,16 +28,29 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Reproduction:
-    """How a finding's command ended on the head and on the base."""
+    """How a finding's command ended on the head and on the base.
+
+    `lacking` is a name that the change adds, for want of which it cannot run on the base. That is no failure there.
+    `doubt` says why a failure on the head shows nothing.
+    """
 
     failed_on_head: bool
     failed_on_base: bool
     output: str
+    lacking: str = ""
+    doubt: str = ""
 
     @property
     def reproduced(self) -> bool:
         """Whether the change alone makes it fail."""
-        return self.failed_on_head and not self.failed_on_base
+        return self.failed_on_head and not self.failed_on_base and not self.doubt
+
+    @property
+    def outcome(self) -> str:
+        """What the command did, where it reproduced nothing."""
+        if not self.failed_on_head:
+            return "passes with this change"
+        return self.doubt or "fails without this change too"
 
 
 @dataclass

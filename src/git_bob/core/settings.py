@@ -57,6 +57,12 @@ class ReviewSettings(_Section):
     skip: Strings = []
 
 
+class ProveSettings(_Section):
+    """When to give a verdict on other people's pull requests."""
+
+    automatic: bool = False
+
+
 class McpServer(_Section):
     """How to start an MCP server. `env` names the job's variables that it gets."""
 
@@ -83,6 +89,7 @@ class Settings(_Section):
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     limits: Limits = Field(default_factory=Limits)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
+    prove: ProveSettings = Field(default_factory=ProveSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
 
 

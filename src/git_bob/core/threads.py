@@ -102,7 +102,7 @@ class Command:
 class Request:
     """One thing that somebody asked for. `id` stays the same when an event runs again.
 
-    A review can also come without a command: as an `automatic` one, or because it was requested from a `reviewer`.
+    A proof or a review can also be `automatic`, and a review can be requested from a `reviewer`, with no command.
     A `remark` on the event is posted before the work begins.
     """
 

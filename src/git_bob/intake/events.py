@@ -57,7 +57,11 @@ def request_from(event: str, payload: dict[str, Any]) -> Request:
         if event != "pull_request" or payload.get("action") not in (*_NEW_CODE, "review_requested"):
             raise
         request = _invited(payload)
-    if "pull_request" in payload and to_pull_request(payload["pull_request"]).fork:
+    if (
+        "pull_request" in payload
+        and to_pull_request(payload["pull_request"]).fork
+        and request.command.trigger != "prove"
+    ):
         raise Ignored(
             "the events of a fork's pull request carry no secrets, so no model can be asked. A maintainer can write "
             f"`{agent_name()} {request.command.trigger}` in the pull request's main conversation"

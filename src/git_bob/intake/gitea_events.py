@@ -30,7 +30,8 @@ def request_from(event: str, payload: dict[str, Any], dry_run: bool) -> Request:
 
     forge = open_gitea(request.repository, dry_run)
     # Unlike on GitHub, this holds for comments too.
-    if request.issue.is_pull and not pull and forge.pull_request(request.issue.number).fork:
+    needs_a_model = request.command.trigger != "prove"
+    if needs_a_model and request.issue.is_pull and not pull and forge.pull_request(request.issue.number).fork:
         raise _from_a_fork(request.repository, request.issue.number)
     reader = forge.reader
     post = replace(request.post, role=reader.role_of(request.post.author))

@@ -40,6 +40,33 @@ def request_from(payload: dict[str, Any], repository: str, dry_run: bool) -> Req
     raise Ignored(f"git-bob does not serve the event {kind} ({about.get('action', 'no action')})")
 
 
+def push_in(payload: dict[str, Any], repository: str, dry_run: bool) -> Request | None:
+    """The request to prove a merge request, if the payload says that it has new code."""
+    repository = env("CI_PROJECT_PATH") or repository
+    about, project = payload.get("object_attributes"), payload.get("project")
+    if payload.get("object_kind") != "merge_request" or not (repository and isinstance(about, dict)):
+        return None
+    if isinstance(project, dict) and str(project.get("path_with_namespace", repository)).lower() != repository.lower():
+        return None
+    if not isinstance(about.get("iid"), int) or not (about.get("action") in ("open", "reopen") or about.get("oldrev")):
+        return None
+    forge = open_gitlab(repository, dry_run)
+    data = forge.thread(-about["iid"])
+    # The bot's own merge request opens with its verdict.
+    if data["state"] != "opened" or (about.get("action") == "open" and forge.is_me(login(data))):
+        return None
+    return Request(
+        id=f"prove-{data['sha'][:12]}",
+        repository=repository,
+        default_branch=forge.default_branch(),
+        issue=forge.reader.issue(data),
+        post=Post("comment", 0, login(data), "outsider", ""),
+        command=Command("prove"),
+        head_commit=data["sha"],
+        automatic=True,
+    )
+
+
 def _claimed_command(text: str | None) -> Command:
     """A text without a command costs no request."""
     return command_in(Post("comment", 0, "", "outsider", text or ""))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
+from git_bob.checks.evidence import Evidence
 from git_bob.core.errors import BobError, ForgeError, Stopped
 from git_bob.core.forge import NewCommit
 from git_bob.core.job import Job
@@ -14,7 +15,6 @@ from git_bob.publish import report
 from git_bob.publish.gallery import gallery
 from git_bob.publish.patches import keep_patch
 from git_bob.publish.work import Destination, Work
-from git_bob.workspace.evidence import Evidence
 from git_bob.workspace.gate import is_protected
 from git_bob.workspace.job_store import store_of
 from git_bob.workspace.readable import readable_diff

@@ -12,6 +12,7 @@ from git_bob.core.redact import redact
 from git_bob.core.text import paragraphs, printable
 from git_bob.core.threads import PullRequest
 from git_bob.publish import posts, report
+from git_bob.publish.lead import LEAD, lead
 from git_bob.publish.work import Destination, Work
 
 LONGEST_VERIFY = 1000
@@ -34,7 +35,15 @@ def _opening(job: Job, destination: Destination, work: Work, origin: dict[str, i
         "This branch holds a fork's commits. They carry `[skip ci]`, so that an outsider's code does not run with "
         "this repository's secrets: read it before you start CI."
     )
-    return paragraphs(link, companion * bool(destination.trusted), report.summary(work))
+    return paragraphs(link, companion if destination.trusted else "", report.summary(work))
+
+
+def _with_lead(opening: str, work: Work) -> str:
+    """The verdict stands first, below the line that links the issue."""
+    first, _, rest = opening.partition("\n\n")
+    if re.fullmatch(r"(?:Closes|Follows up on) \S+", first.strip()):
+        return paragraphs(first, lead(work.evidence), rest)
+    return paragraphs(lead(work.evidence), opening)
 
 
 def _description(job: Job, work: Work, opening: str, facts: dict[str, Any]) -> str:
@@ -43,7 +52,8 @@ def _description(job: Job, work: Work, opening: str, facts: dict[str, Any]) -> s
     facts = facts | {"observed": _digest(observed), "draft": work.draft}
     if work.verify and len(work.verify) <= LONGEST_VERIFY:
         facts["verify"] = redact(work.verify)
-    return paragraphs(opening, observed, Marker(job.request.issue.number, job.request.id, state, facts).line())
+    marker = Marker(job.request.issue.number, job.request.id, state, facts)
+    return paragraphs(_with_lead(opening, work), observed, marker.line())
 
 
 def open_pull_request(job: Job, destination: Destination, work: Work) -> PullRequest:
@@ -72,17 +82,19 @@ def _request_reviews(job: Job, pull: PullRequest) -> None:
 
 
 def update_pull_request(job: Job, destination: Destination, pull: PullRequest, work: Work) -> None:
-    """Make the description and the draft state true again. What a person has edited stays as it is."""
+    """Make the description and the draft state true again. What a person has edited stays, but for the verdict."""
     marker, parts = job.marker_of(pull), _PARTS.match(printable(pull.body))
     facts, body = marker.facts if marker else {}, pull.body
     if parts and facts.get("observed") == _digest(parts[2]):
-        opening = parts[1]
+        opening = re.sub(rf"{LEAD.pattern}\n*", "", parts[1], count=1)
         if work.finished and facts.get("opening") == _digest(opening):
             opening = _opening(
                 job, destination, work, {verb: facts[verb] for verb in ("closes", "follows") if verb in facts}
             )
             facts = facts | {"opening": _digest(opening)}
         body = _description(job, work, opening, facts)
+    else:
+        body = LEAD.sub(lambda _: lead(work.evidence), body, count=1)
     # The title of unfinished work is a stopgap, and only a draft that the bot made is the bot's to end.
     title = report.title(job, work) if report.UNFINISHED in pull.title and work.finished else pull.title
     draft = work.draft or (pull.draft and not facts.get("draft"))

@@ -2,11 +2,13 @@
 
 import textwrap
 
+from git_bob.checks.rules import Kind
 from git_bob.core.environ import agent_name
 from git_bob.core.job import Job
 from git_bob.core.markdown import code, fenced, folded, quoted
 from git_bob.core.text import by_value, clip, one_line, paragraphs, printable, some
 from git_bob.publish import posts, proof
+from git_bob.publish.lead import lead, names, shown, verdict_in
 from git_bob.publish.sanitise import plain, safe, safe_line
 from git_bob.publish.work import Work
 
@@ -74,12 +76,33 @@ def remarks(job: Job, work: Work) -> str:
     return paragraphs("\n".join(filter(None, [installed, posts.notes(job)])), left_out(work))
 
 
-def observations(job: Job, work: Work) -> str:
-    """The program's part of a report. It leaves room for a summary before it."""
-    text = paragraphs(handover(job, work), proof.section(work.evidence), work.gallery, remarks(job, work))
-    return text if len(text) <= 50_000 else paragraphs(handover(job, work), proof.section(work.evidence))
+def observations(job: Job, work: Work, earlier: str = "") -> str:
+    """The program's part of a report, without the logs of the `earlier` one. It leaves room for a summary."""
+    evidence = paragraphs(handover(job, work), proof.section(work.evidence, earlier))
+    text = paragraphs(evidence, work.gallery, remarks(job, work))
+    return text if len(text) <= 50_000 else evidence
 
 
-def account(job: Job, work: Work) -> str:
+def account(job: Job, work: Work, earlier: str = "") -> str:
     """The whole story of a change."""
-    return paragraphs(summary(work), observations(job, work))
+    return paragraphs(lead(work.evidence), summary(work), observations(job, work, earlier))
+
+
+def commit_in_brief(job: Job, work: Work) -> str:
+    """What one commit does."""
+    files = some((code(change.path) for change in work.frozen.changes), 5)
+    return f"{safe_line(title(job, work)).rstrip('.')}. It changes {files}."
+
+
+def change_of_verdict(work: Work, earlier: str) -> str:
+    """What a follow-up makes of the verdict that the `earlier` report gave."""
+    before = verdict_in(earlier)
+    if before is None:
+        return ""
+    if before is not work.verdict:
+        return f"The verdict was `{before}`, and is now `{work.verdict}`."
+    added = [
+        finding for finding in work.evidence.of(Kind.PROVES)[: proof.MAX_NAMES] if shown(finding.name) not in earlier
+    ]
+    more = f" New among the tests that prove it: {names(added)}." if added else ""
+    return f"The verdict stays `{before}`.{more}"

@@ -12,7 +12,7 @@ from git_bob.core.log import log
 from git_bob.core.markdown import code, fenced, folded, quoted
 from git_bob.core.marker import Marker
 from git_bob.core.redact import redact
-from git_bob.core.review import Coverage, Finding, NewReview, Review
+from git_bob.core.review import Coverage, Finding, NewReview, Reproduction, Review
 from git_bob.core.text import by_value, clip, count, paragraphs, printable, some
 from git_bob.publish import posts
 from git_bob.publish.sanitise import safe, safe_line
@@ -38,13 +38,15 @@ def assessment(review: Review) -> str:
 
 def _check(finding: Finding) -> str:
     ran = finding.reproduction
+    if ran and ran.reproduced and ran.lacking:
+        return f"It was **reproduced**: its command fails with this change, in the new {code(redact(ran.lacking))}."
     if finding.status == "reproduced":
         return "It was **reproduced**: its command fails with this change, and passes without it."
+    attempt = ""
     if ran:
-        outcome = "fails without this change too" if ran.failed_on_head else "passes with this change"
-    else:
-        outcome = "could not be run" if finding.reproduce else ""
-    attempt = f"It was not reproduced: its command {outcome}. " if outcome else ""
+        attempt = f"It was not reproduced: its command {safe_line(ran.outcome)}. "
+    elif finding.reproduce:
+        attempt = "It was not reproduced: its command could not be run. "
     return attempt + (
         "Checked by reading: a second pass did not refute it." if finding.survived else "It is **unchecked**."
     )
@@ -151,6 +153,11 @@ def publish(job: Job, review: Review, facts_of: Callable[[Finding], dict[str, An
     posts.conclude(job, outcome, as_text, **facts)
 
 
+def _reproduction(ran: Reproduction) -> dict[str, Any]:
+    """`lacking` and `doubt` are there only where they say something."""
+    return {name: value for name, value in asdict(ran).items() if value or name not in ("lacking", "doubt")}
+
+
 def as_json(review: Review) -> dict[str, Any]:
     """The result for `--json`. docs/reviews.md describes it."""
     everything = [*review.findings, *review.more]
@@ -165,7 +172,7 @@ def as_json(review: Review) -> dict[str, Any]:
             name: getattr(finding, name)
             for name in ("severity", "status", "comment", "quote", "suggestion", "reproduce")
         }
-        | {"reproduction": finding.reproduction and asdict(finding.reproduction)}
+        | {"reproduction": finding.reproduction and _reproduction(finding.reproduction)}
         for finding in everything
     ]
     return {

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from git_bob.checks.evidence import Evidence
+from git_bob.checks.verdict import Verdict, judge
 from git_bob.core.threads import PullRequest
-from git_bob.workspace.evidence import Checker, Evidence
+from git_bob.workspace.checking import Checking
 from git_bob.workspace.tree import Frozen
 from git_bob.workspace.workspace import Workspace
 
@@ -32,7 +34,7 @@ class Work:
     """What the model left behind. `halted` or `question` says why it is not finished."""
 
     workspace: Workspace
-    checker: Checker
+    checker: Checking
     frozen: Frozen
     title: str = ""
     summary: str = ""
@@ -49,6 +51,11 @@ class Work:
         return not (self.halted or self.question)
 
     @property
+    def verdict(self) -> Verdict:
+        """What the evidence shows."""
+        return judge(self.evidence)
+
+    @property
     def draft(self) -> bool:
         """Whether the work is not fit to be merged."""
-        return not self.finished or bool(self.evidence.failures)
+        return not self.finished or self.verdict is Verdict.FAILS

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Bubblewrap:
 
     def __init__(self, program: str, checkout: Path, scratch: Path) -> None:
         self.program, self.checkout, self.scratch = program, checkout, scratch
+        self._copying = threading.Lock()
 
     def launch(self, command: str, scene: Scene) -> Launch:
         """How to run a shell command in a scene."""
@@ -36,7 +38,9 @@ class Bubblewrap:
         lent = {self.checkout / place: source for place, source in scene.lent.items()}
         mounts |= {place: ("--ro-bind", str(source)) for place, source in lent.items()}
         for place in (place for place in lent if place.name == "node_modules"):
-            mounts[place] = ("--ro-bind", str(source := self._with_mount_points(lent[place])))
+            with self._copying:
+                source = self._with_mount_points(lent[place])
+            mounts[place] = ("--ro-bind", str(source))
             mounts |= {place / name: ("--tmpfs",) for name in _NODE_SCRATCH if _is_folder(source / name)}
         for secret in (self.scratch, *host.off_limits()):
             if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *lent)):

@@ -15,9 +15,9 @@ from git_bob.sandbox.unconfined import Asking, Unconfined
 
 HOW_TO_GET_ONE = (
     "Install bubblewrap (`apt-get install bubblewrap`) on Linux and allow it user namespaces, "
-    "or use Linux 6.7 or later with Landlock on, "
-    "or accept the risk with `sandbox: {kind: none}` in `.git-bob.yml`."
+    "or use Linux 6.7 or later with Landlock on"
 )
+OR_DO_WITHOUT = f"{HOW_TO_GET_ONE}, or accept the risk with `sandbox: {{kind: none}}` in `.git-bob.yml`."
 
 
 def run(sandbox: Sandbox, command: str, scene: Scene, seconds: float) -> process.CommandResult:

@@ -21,10 +21,14 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 @dataclass(frozen=True)
 class Bounds:
-    """A folder on the disk that the command writes to, and its memory in bytes, if the settings name that."""
+    """A folder on the disk that the command writes to, and its memory in bytes, if the settings name that.
+
+    Once `cancel` is set, nobody waits for the command any more.
+    """
 
     folder: Path
     memory: int | None = None
+    cancel: threading.Event | None = None
 
 
 class Watch(threading.Thread):
@@ -36,13 +40,14 @@ class Watch(threading.Thread):
         self.memory = bounds.memory or int(_machine_memory() * MEMORY_SHARE)
         self.reserve = min(DISK_RESERVE, shutil.disk_usage(bounds.folder).free // 2)
         self.shared = _amount("/proc/meminfo", "Shmem")
+        self.cancel = bounds.cancel or threading.Event()
         self.exceeded = ""
         self.over = threading.Event()
 
     def run(self) -> None:
         while not self.over.wait(LOOK_SECONDS):
-            if exceeded := self._look():
-                self.exceeded = exceeded
+            self.exceeded = self._look()
+            if self.exceeded or self.cancel.is_set():
                 self.stop()
                 return
 

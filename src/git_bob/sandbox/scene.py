@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 from typing import Protocol
 
 from git_bob.sandbox.resources import Bounds
@@ -29,11 +30,12 @@ class Scene:
     # The command lives on while the program does other things.
     lasting: bool = False
     memory: int | None = None
+    cancel: Event | None = None
 
     @property
     def bounds(self) -> Bounds:
         """What the command may use up. Its own folders are the command's to move, so the disk is asked above them."""
-        return Bounds(self.tmp.parent, self.memory)
+        return Bounds(self.tmp.parent, self.memory, self.cancel)
 
 
 @dataclass(frozen=True)

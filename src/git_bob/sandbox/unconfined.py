@@ -2,7 +2,8 @@
 
 import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from git_bob.core.files import remove
@@ -47,6 +48,16 @@ class Asking(Unconfined):
 
     def __init__(self, ask: Callable[[str], str]) -> None:
         self.ask = ask
+        self._answers: dict[str, bool] | None = None
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Within this block, each command is asked about once, however often it runs."""
+        self._answers = {}
+        try:
+            yield
+        finally:
+            self._answers = None
 
     def allows(self, code: str) -> bool:
         """Ask. The code is shown whole, as a cut could hide what it does."""
@@ -56,4 +67,7 @@ class Asking(Unconfined):
 
     def launch(self, command: str, scene: Scene) -> Launch:
         """How to run a shell command in a scene, or to say that it was declined."""
-        return super().launch(command if self.allows(command) else f"echo {DECLINED}; exit 126", scene)
+        answers = {} if self._answers is None else self._answers
+        if command not in answers:
+            answers[command] = self.allows(command)
+        return super().launch(command if answers[command] else f"echo {DECLINED}; exit 126", scene)

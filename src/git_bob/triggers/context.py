@@ -8,13 +8,26 @@ from git_bob.core.chat import Prompt
 from git_bob.core.job import Job
 from git_bob.core.text import paragraphs
 from git_bob.publish.work import Destination
-from git_bob.triggers.destination import base_of
+from git_bob.triggers.destination import base_of, head_of, is_foreign
+from git_bob.workspace.job_store import store_of
 from git_bob.workspace.workspace import Workspace
 
 
 def workspace_for(job: Job, destination: Destination) -> Workspace:
     """The files to work on."""
     return Workspace(job, destination.start, destination.trusted)
+
+
+def subject_of(job: Job) -> tuple[Workspace, str]:
+    """The files of the pull request's commit that was asked about, and its merge base."""
+    store, pull = store_of(job), job.pull
+    if not pull:
+        head = store.pin(job.request.head_commit)
+        return Workspace(job, head), store.merge_base(job.rules.commit, head)
+    newest = head_of(job, pull)
+    head = store.pin(job.request.head_commit) if job.request.head_commit else newest
+    base = store.merge_base(base_of(job, pull.base_branch), head)
+    return Workspace(job, head, job.rules.commit if is_foreign(pull) else ""), base
 
 
 def brief(job: Job, workspace: Workspace, destination: Destination, facts: Sequence[str] = ()) -> Prompt:

@@ -7,12 +7,15 @@ from git_bob.core.job import Job, OutcomeKind
 from git_bob.core.markdown import quoted
 from git_bob.core.text import paragraphs
 from git_bob.publish import posts, proof, report
+from git_bob.publish.lead import lead
 from git_bob.publish.sanitise import safe, safe_line
 from git_bob.publish.work import Work
 
 
 def conclude(job: Job, work: Work, outcome: OutcomeKind, text: str, **facts: Any) -> None:
     """Report finished work as done, and other work as paused, with what `continue` needs to find it."""
+    if outcome != "unchanged":
+        job.outcome.verdict = work.verdict
     if work.finished:
         posts.conclude(job, outcome, text, **facts)
     elif work.halted:
@@ -37,7 +40,9 @@ def why_unfinished(work: Work) -> str:
 
 def nothing_changed(job: Job, work: Work, **facts: Any) -> None:
     """Say that there is no commit, whatever the model claims."""
-    lead = f"{why_unfinished(work)} No file was changed, so there is no new branch or commit.".strip()
+    first = f"{why_unfinished(work)} No file was changed, so there is no new branch or commit.".strip()
     said = paragraphs("The model says:", report.summary(work)) if work.summary.strip() else ""
-    ran = proof.section(work.evidence) if work.finished and work.evidence.rows else ""
-    conclude(job, work, "unchanged", paragraphs(lead, said, ran, report.remarks(job, work)), **facts)
+    ran = ""
+    if work.finished and work.evidence.checks:
+        ran = paragraphs(lead(work.evidence), proof.section(work.evidence))
+    conclude(job, work, "unchanged", paragraphs(first, said, ran, report.remarks(job, work)), **facts)

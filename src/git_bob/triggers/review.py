@@ -11,7 +11,7 @@ from git_bob.git.diffs import FileDiff, file_diffs
 from git_bob.publish import posts, reviews
 from git_bob.publish.sanitise import safe_line
 from git_bob.triggers.comment import comment
-from git_bob.triggers.destination import base_of, head_of, is_foreign
+from git_bob.triggers.context import subject_of
 from git_bob.triggers.reviewing import checking, scope
 from git_bob.triggers.reviewing.memory import Earlier, Memory, digest, to_remember
 from git_bob.triggers.reviewing.reading import Reader
@@ -27,7 +27,7 @@ def review(job: Job) -> None:
     if job.request.issue.number and not job.pull:
         comment(job)
         return
-    workspace, base = _subject(job)
+    workspace, base = subject_of(job)
     steered = not _FILLERS.issuperset(re.findall(r"\w+", job.text.lower()))
     memory = Memory() if re.match(r"(?i)all\W*?(\n|$|[,:;.])", job.text) else Memory.of(job)
     result = Review(Coverage(workspace.commit, base))
@@ -50,18 +50,6 @@ def review(job: Job) -> None:
     reviews.publish(
         job, result, lambda finding: Earlier.of(finding).facts(), to_remember(result, memory, fixed, steered)
     )
-
-
-def _subject(job: Job) -> tuple[Workspace, str]:
-    """The commit that was asked about, and its merge base."""
-    store, pull = store_of(job), job.pull
-    if not pull:
-        head = store.pin(job.request.head_commit)
-        return Workspace(job, head), store.merge_base(job.rules.commit, head)
-    newest = head_of(job, pull)
-    head = store.pin(job.request.head_commit) if job.request.head_commit else newest
-    base = store.merge_base(base_of(job, pull.base_branch), head)
-    return Workspace(job, head, job.rules.commit if is_foreign(pull) else ""), base
 
 
 def _new_since(job: Job, memory: Memory, coverage: Coverage, whole: list[FileDiff]) -> list[FileDiff]:

@@ -7,8 +7,9 @@ from git_bob.core.log import log
 from git_bob.core.markdown import code, folded, quoted
 from git_bob.core.text import paragraphs
 from git_bob.core.threads import PullRequest
-from git_bob.publish import posts, proof, report
+from git_bob.publish import posts, report
 from git_bob.publish.branches import push
+from git_bob.publish.lead import lead, verdict_in
 from git_bob.publish.pull_requests import open_pull_request, update_pull_request
 from git_bob.publish.sanitise import safe, safe_line
 from git_bob.publish.work import Destination, Work
@@ -31,6 +32,7 @@ def solve_at(job: Job, destination: Destination) -> None:
     if destination.pull and earlier and (earlier.request, earlier.state) == (job.request.id, "done"):
         # An earlier run of this event was killed between opening the pull request and saying so.
         job.outcome.branch, job.outcome.pull_request = destination.branch, destination.pull.url
+        job.outcome.verdict = verdict_in(destination.pull.body) or ""
         posts.conclude(job, "pull-request", f"Opened {job.forge.reference(destination.pull.number)}.")
         return
 
@@ -55,11 +57,12 @@ def solve_at(job: Job, destination: Destination) -> None:
 def _report_refusal(job: Job, destination: Destination, work: Work, error: ForgeError) -> None:
     log.error("%s", error)
     link = job.forge.compare_url(destination.into, destination.branch)
-    lead = (
+    refusal = (
         f"**No pull request could be opened.** {safe_line(str(error), 800)} The work is safe on "
         f"{code(destination.branch)}: [open one yourself]({link}), or mend that and write `{agent_name()} continue`."
     )
-    text = paragraphs(lead, report.account(job, work), quoted(safe(work.question)) if work.question else "")
+    text = paragraphs(refusal, report.account(job, work), quoted(safe(work.question)) if work.question else "")
+    job.outcome.verdict = work.verdict
     posts.conclude(job, "failed", text, "paused", trigger="solve", branch=destination.branch)
 
 
@@ -70,11 +73,16 @@ def _completes_a_draft(destination: Destination, work: Work) -> bool:
 
 
 def _report_opened(job: Job, destination: Destination, work: Work, pull: PullRequest) -> None:
-    lead = f"Opened {'the draft ' * work.draft}{job.forge.reference(pull.number)}."
-    go_on = f"Write `{agent_name()} continue` to go on from there." if work.halted else ""
-    rest = go_on if not work.finished else proof.verdict(work.evidence)
-    caution = "Existing tests were touched: see its warning." if work.evidence.concerns.about_tests else ""
-    text = " ".join(filter(None, (outcomes.why_unfinished(work), lead, rest, caution)))
+    link = job.forge.reference(pull.number)
+    sentences = [outcomes.why_unfinished(work), f"Opened the draft {link}." if work.draft else f"Opened {link}."]
+    if work.finished:
+        sentences.append(lead(work.evidence))
+    elif work.halted:
+        sentences.append(f"Write `{agent_name()} continue` to go on from there.")
+    cautions = work.evidence.cautions
+    if cautions.deleted or cautions.skipped or cautions.changed or cautions.settings:
+        sentences.append("Existing tests were touched: see its warning.")
+    text = " ".join(filter(None, sentences))
     outcomes.conclude(
         job, work, "draft" if work.draft else "pull-request", text, trigger="solve", branch=destination.branch
     )
@@ -83,12 +91,17 @@ def _report_opened(job: Job, destination: Destination, work: Work, pull: PullReq
 def _report_commit(job: Job, destination: Destination, work: Work, pull: PullRequest, commit: str) -> None:
     job.outcome.branch, job.outcome.pull_request = destination.branch, pull.url
     where = code(destination.branch) if pull.number == job.request.issue.number else job.forge.reference(pull.number)
-    lead = f"Pushed {commit[:12]} to {where}." if commit else f"{where} needed no further change."
+    pushed = f"{where} needed no further change."
+    if commit:
+        pushed = f"Pushed {commit[:12]} to {where}. {report.commit_in_brief(job, work)}"
+    earlier = ""
     if destination.own:
+        earlier = pull.body
         update_pull_request(job, destination, pull, work)
-    text = paragraphs(lead, report.account(job, work))
+    details = report.observations(job, work, earlier)
     if job.request.review_thread and work.finished:
         # An inline thread is narrow.
-        details = folded("Details", report.observations(job, work))
-        text = paragraphs(lead, report.summary(work), proof.verdict(work.evidence), details)
+        details = folded("Details", details)
+    verdict = paragraphs(lead(work.evidence), report.change_of_verdict(work, earlier))
+    text = paragraphs(pushed, verdict, report.summary(work), details)
     outcomes.conclude(job, work, "committed", text, trigger="solve", branch=destination.branch)

@@ -5,8 +5,9 @@ from dataclasses import replace
 from git_bob.core.job import Job
 from git_bob.core.markdown import code
 from git_bob.core.text import paragraphs
-from git_bob.publish import posts, proof, report
+from git_bob.publish import posts, report
 from git_bob.publish.branches import push
+from git_bob.publish.lead import lead
 from git_bob.publish.work import Destination
 from git_bob.triggers import outcomes
 from git_bob.triggers.attempt import Attempt
@@ -33,8 +34,8 @@ def try_at(job: Job, destination: Destination) -> None:
     elif not (destination.branch and work.finished):
         outcomes.nothing_changed(job, work, trigger="try", branch=destination.branch)
         return
-    job.outcome.verdict = proof.verdict(work.evidence)
+    job.outcome.lead = lead(work.evidence)
     link = job.forge.compare_url(destination.into, destination.branch)
-    lead = f"The change is on the branch {code(destination.branch)}" + (f": [compare]({link})." if link else ".")
-    text = paragraphs(lead, report.account(job, work))
+    where = f"The change is on the branch {code(destination.branch)}" + (f": [compare]({link})." if link else ".")
+    text = paragraphs(where, report.account(job, work))
     outcomes.conclude(job, work, "branch", text, trigger="try", branch=destination.branch)

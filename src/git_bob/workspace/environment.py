@@ -56,6 +56,8 @@ class Environment:
     products: set[Path] = field(default_factory=set)
     # Shell text that comes before each command.
     prelude: str = ""
+    # Rises with each installation after the set-up.
+    version: int = 0
 
     def __post_init__(self) -> None:
         if self.venv:

@@ -91,6 +91,7 @@ def install_wheels(workspace: Workspace, names: list[str]) -> str:
         raise ToolError("Name at least one package.")
     begin(workspace)
     environment = workspace.environment
+    environment.version += 1
     # An installed wheel can bring a .pth file or a module named pip. `-S` keeps those from running with the network.
     script = "import sys; sys.path.append(sys.argv.pop(1)); from pip._internal.cli.main import main; sys.exit(main())"
     wheels = environment.folder / "wheels"

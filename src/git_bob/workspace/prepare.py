@@ -3,12 +3,12 @@
 import shlex
 from pathlib import Path
 
+from git_bob.checks.source.roles import is_python_test
 from git_bob.core.log import log
 from git_bob.core.text import clip, one_line, some
 from git_bob.workspace import dependencies
 from git_bob.workspace.packages import SETUP_SECONDS, begin, installed_from_folders, installed_packages
 from git_bob.workspace.tree import Tree
-from git_bob.workspace.weakening import is_python_test
 from git_bob.workspace.workspace import Workspace
 
 

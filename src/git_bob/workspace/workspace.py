@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from threading import Event
 from typing import Any, TypeVar, cast
 
 from git_bob.core.errors import BobError, ToolError
@@ -13,7 +14,7 @@ from git_bob.core.job import Job
 from git_bob.formats.limits import LARGEST_FILE
 from git_bob.git.history import write_history
 from git_bob.sandbox import choice as sandbox
-from git_bob.sandbox.choice import HOW_TO_GET_ONE
+from git_bob.sandbox.choice import HOW_TO_GET_ONE, OR_DO_WITHOUT
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.scene import Sandbox, Scene
 from git_bob.workspace import lending
@@ -43,6 +44,7 @@ class Workspace:
         self.job, self.commit, self.trusted = job, commit, trusted or commit
         self.store = store_of(job)
         self.whole = whole
+        self.foreign = bool(trusted)
         self.hidden = "" if whole else job.rules.hidden
         self.hides = matcher(self.hidden, f"`{HIDDEN_FILE}`")
         self.network = job.settings.sandbox.network and not trusted
@@ -158,12 +160,21 @@ class Workspace:
     @cached_property
     def _choice(self) -> Sandbox | str:
         job = self.job
-        return sandbox.choose(job.settings.sandbox, job.checkout, job.scratch, job.ask_person, [job.transcript.path])
+        settings, ask = job.settings.sandbox, job.ask_person
+        # An outsider's code runs in a real sandbox, or not at all.
+        if self.foreign:
+            ask = None
+            if settings.kind == "none":
+                settings = settings.model_copy(update={"kind": "auto"})
+        return sandbox.choose(settings, job.checkout, job.scratch, ask, [job.transcript.path])
 
     @property
     def no_sandbox(self) -> str:
         """Why nothing can be run and how to change that, or nothing if commands can run."""
-        return f"Nothing was run: {self._choice}. {HOW_TO_GET_ONE}" if isinstance(self._choice, str) else ""
+        if not isinstance(self._choice, str):
+            return ""
+        cure = f"A fork's code runs only in a sandbox. {HOW_TO_GET_ONE}." if self.foreign else OR_DO_WITHOUT
+        return f"Nothing was run: {self._choice}. {cure}"
 
     @property
     def sandbox(self) -> Sandbox:
@@ -193,13 +204,24 @@ class Workspace:
         )
         if preparing:
             return replace(scene, writable=(self.environment.folder,), home=self.environment.home, network=True)
+        if any(path.endswith("go.mod") for path in tree.paths):
+            # Go would compile its standard library for every command. Its cache is keyed by content.
+            cache = self.job.scratch / "go-cache"
+            cache.mkdir(exist_ok=True)
+            return replace(scene, writable=(cache,), variables={**scene.variables, "GOCACHE": str(cache)})
         return scene
 
-    def run(self, command: str, seconds: float, tree: Tree | None = None, preparing: bool = False) -> CommandResult:
+    def run(
+        self,
+        command: str,
+        seconds: float,
+        tree: Tree | None = None,
+        preparing: bool = False,
+        cancel: Event | None = None,
+    ) -> CommandResult:
         """Run a shell command in the sandbox, in the model's tree or another."""
-        ran = sandbox.run(
-            self.sandbox, self.environment.prelude + command, self.scene(tree or self.tree, preparing), seconds
-        )
+        scene = replace(self.scene(tree or self.tree, preparing), cancel=cancel)
+        ran = sandbox.run(self.sandbox, self.environment.prelude + command, scene, seconds)
         if ran.exceeded:
             self.job.note(f"A command was stopped, because it {ran.exceeded}.")
         if not (ran.passed or preparing) and self.blocked(ran):

@@ -6,7 +6,14 @@ from functools import lru_cache
 
 from git_bob.checks.results import Case
 from git_bob.checks.source import embedded
-from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+from git_bob.checks.source.code import (
+    JAVASCRIPT,
+    end_of_brackets,
+    language_of,
+    parse_python,
+    skeleton,
+    without_comments,
+)
 
 _JS_CALL = re.compile(r"\b(?:[xf]?(?:describe|it|test)|context|suite|specify)(?:\.(?!each)\w+)*\s*\(")
 _JS_TITLE = re.compile(r"""\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
@@ -40,6 +47,17 @@ def span_of(case: Case, text: str) -> Span | None:
     # A test can be inherited, or stand in a group whose name is made at run time.
     namesakes = [span for other, span in spans.items() if other[-1] == names[-1]]
     return namesakes[0] if len(namesakes) == 1 and not _has_group(spans, names) else None
+
+
+def tests_in(path: str, text: str) -> dict[str, list[str]]:
+    """What looks like a test in a file, by its name, with the words of its code."""
+    spans, code = _spans(path, text), without_comments(path, text)
+    groups = {names[:-1] for names in spans}
+    found = {}
+    for names, span in spans.items():
+        if names not in groups and (language_of(path) in JAVASCRIPT or "test" in names[-1].lower()):
+            found["::".join(names)] = span.of(code).split()
+    return found
 
 
 def _has_group(spans: dict[tuple[str, ...], Span], names: tuple[str, ...]) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, String, _TokenType
+from pygments.token import Comment, String, _TokenType, is_token_subtype
 
 _SUFFIXES = {
     "python": ".py .pyx",
@@ -108,15 +108,15 @@ def _blanked(language: str, text: str) -> tuple[str, str]:
         if _is_comment(kind, value):
             value = _blank(value)
         code.append(value)
-        bare.append(_blank(value) if kind in String else value)
+        bare.append(_blank(value) if is_token_subtype(kind, String) else value)
     return "".join(code)[:-1], "".join(bare)[:-1]
 
 
 def _is_comment(kind: _TokenType, value: str) -> bool:
-    if kind in String.Doc:
+    if is_token_subtype(kind, String.Doc):
         return True
     is_directive = kind in (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang) or value.startswith("//go:")
-    return kind in Comment and not is_directive
+    return is_token_subtype(kind, Comment) and not is_directive
 
 
 def _blank(text: str) -> str:

@@ -151,7 +151,7 @@ def python_definitions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, D
 def first_line(statement: ast.stmt) -> int:
     """Where a statement begins, with its decorators."""
     decorators = statement.decorator_list if isinstance(statement, Definition) else []
-    return min(node.lineno for node in (statement, *decorators))
+    return min([statement.lineno, *(decorator.lineno for decorator in decorators)])
 
 
 def _with_test_scripts(code: str, tests: str) -> str:

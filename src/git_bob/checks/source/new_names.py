@@ -48,7 +48,8 @@ _DECLARED = re.compile(
 _OPTION = re.compile(r"""\b(?:opts?|options?|config|settings|params|kwargs)\??(?:\.(?:get|pop)\(["']|\.|\[["'])(\w+)""")
 _JS_SIGNATURE = re.compile(
     r"\bfunction\s*\*?\s*(\w+)\s*(?:<[^()]*>)?\(|\b(\w+)\s*[=:]\s*(?:async\s*)?(?:function\s*\w*\s*)?\("
-    r"|^[ \t]*(?:(?:static|async|public)\s+)*(?!(?:if|for|while|switch|catch|return)\b)(\w+)\s*\((?=[^()]*\)[^(){};]*\{)",
+    r"|^[ \t]*(?:(?:static|async|public)\s+)*(?!(?:if|for|while|switch|catch|return)\b)"
+    r"(\w+)\s*\((?=[^()]*\)[^(){};]*\{)",
     re.MULTILINE,
 )
 _JS_EXPORTS = re.compile(r"(?:\bexports\s*=|\bexport)\s*\{([^{}]*)\}")
@@ -198,7 +199,9 @@ def new_name_used(path: str, code: str, new: NewNames, unheard_of: set[str]) -> 
 
 def _argument_too_many(path: str, code: str, new: NewNames) -> str:
     # A string is an argument too.
-    bare = "".join(kept if kept.strip() or not was.strip() else "x" for kept, was in zip(skeleton(path, code), code, strict=True))
+    bare = "".join(
+        kept if kept.strip() or not was.strip() else "x" for kept, was in zip(skeleton(path, code), code, strict=True)
+    )
     for function, count in sorted(new.arity.items()):
         for call in re.finditer(rf"\b{function}\s*\(", bare):
             if len(_arguments(bare, call.end() - 1)) > count:

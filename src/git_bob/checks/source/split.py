@@ -7,16 +7,18 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
-from git_bob.checks.results import Case
+from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.source.bodies import Span, span_of
-from git_bob.checks.source.code import does_the_same, language_of, statements, without_comments
+from git_bob.checks.source.code import does_the_same, is_prose, language_of, statements, without_comments
 from git_bob.checks.source.embedded import regions, with_tests_of
-from git_bob.checks.source.roles import Roles
+from git_bob.checks.source.roles import TEST_SETTINGS, Roles, scripts_in, spelled_out
 from git_bob.core.forge import Change
 
 _IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|use |[\w \t,]+$|\"\S+\"$)|.*\brequire\(")
 _DEFINITION = re.compile(r"\s*(?:@|#\[|(?:async |pub )?(?:def|class|func|fn|function|type|mod|describe|suite)\b)")
-_RUNS_BY_ITSELF = re.compile(r"autouse|set_?[uU]p|tear_?[dD]own|before|after|TestMain|\binit\(|mock\(")
+_RUNS_BY_ITSELF = re.compile(r"autouse|set_?[uU]p|tear_?[dD]own|before|after|TestMain|\binit\(|mock\(|def pytest_")
+# A definition that begins a line, up to the next line that is not indented.
+_BLOCK = re.compile(r"(?m)^(?:(?:async|def|function|func|fn|const|let|var) +)*(\w+) *[(=:].*(?:\n(?![\w@#/]).*)*")
 
 
 class Split:
@@ -32,11 +34,17 @@ class Split:
         self._changed = {change.path for change in changes}
         self._cases = cases
         self._shared_code_changed: dict[str, bool] = {}
+        self._surroundings: dict[str, bool] = {}
 
     @cached_property
     def new_tests_on_base(self) -> str:
         """The old source with the new tests."""
         return self._mixed(self.base, self.result, self.tests)
+
+    @cached_property
+    def overlay(self) -> Files:
+        """The files of `new_tests_on_base`."""
+        return Files(self.base.store, self.new_tests_on_base)
 
     @cached_property
     def old_tests_on_result(self) -> str:
@@ -57,16 +65,24 @@ class Split:
     @cached_property
     def effective(self) -> list[Change]:
         """What the source changes beyond its embedded tests, its comments and its prose."""
-        before = Files(self.base.store, self.new_tests_on_base)
         paths = {change.path for change in self.source}
-        found = []
-        for change in self.base.store.changes(before.tree, self.result.tree):
-            path = change.path
-            only_content = change.mode == change.old_mode or not language_of(path)
-            same = only_content and change.blob != change.old_blob and _is_file(change)
-            if path in paths and not (same and does_the_same(path, before.text(path), self.result.text(path))):
-                found.append(change)
-        return found
+        changes = self.base.store.changes(self.overlay.tree, self.result.tree)
+        return [change for change in changes if change.path in paths and not self._is_inert(change)]
+
+    def _is_inert(self, change: Change) -> bool:
+        path = change.path
+        if is_prose(path):
+            return True
+        if change.mode != change.old_mode or not _is_file(change) or not language_of(path):
+            return False
+        return does_the_same(path, self.overlay.text(path), self.result.text(path))
+
+    @cached_property
+    def embedded_settings(self) -> list[str]:
+        """The manifests in which the change alters how tests run."""
+        changed = (change.path for change in self.base.store.changes(self.base.tree, self.overlay.tree))
+        source = {change.path for change in self.source}
+        return [path for path in changed if path in source and not language_of(path)]
 
     def file_of(self, case: Case) -> str:
         """A test's file. Where its runner names none, a changed test file of the same name, if there is one."""
@@ -92,6 +108,35 @@ class Split:
         text = side.text(file)
         return span.of(text if case.runner.endswith("doctest") else without_comments(file, text))
 
+    def code_of(self, case: Case, command: str) -> tuple[str, str]:
+        """A test's file, and its code with the helpers that it names. A command's code is that of its scripts too."""
+        if case == COMMAND:
+            scripts = sorted(scripts_in(command, self.result) & self.roles.scripts)
+            texts = [without_comments(path, self.result.text(path)) for path in scripts]
+            return "", "\n".join([spelled_out(command, self.result), *texts])
+        file, span = self.file_of(case), self.span(case, self.result)
+        if case.runner.endswith("doctest"):
+            return "", self.body(case, self.result)
+        if span:
+            return file, self.with_helpers(file, span)
+        # Its name is made at run time, so any code that belongs to no other test may be its own.
+        return file, "\n".join(self._shared_code(file, self.result)) if file in self.result.paths else ""
+
+    def with_helpers(self, file: str, span: Span) -> str:
+        """Some lines of the result without comments, and the definitions of their file that they name."""
+        text = without_comments(file, self.result.text(file))
+        own = span.of(text)
+        if not self.roles.is_test(file):
+            return own
+        words = _words([own])
+        blocks = [block for block in _BLOCK.finditer(text) if block[1] in words and own.strip() not in block[0]]
+        return "\n".join([own, *(block[0] for block in blocks)])
+
+    def rewrites_command(self, command: str) -> bool:
+        """Whether the change alters what a command starts."""
+        scripts = (scripts_in(command, self.base) | scripts_in(command, self.result)) & self.roles.scripts
+        return bool(scripts & self._changed) or spelled_out(command, self.base) != spelled_out(command, self.result)
+
     def rewritten(self, case: Case) -> bool:
         """Whether the change adds, removes or alters a test's own code."""
         if self.file_of(case) not in self._changed:
@@ -103,17 +148,27 @@ class Split:
         file = self.file_of(case)
         if not file:
             return self.new_tests_on_base != self.base.tree
-        if self.rewritten(case) or (file in self._changed and self._shares_changed_code(file)):
-            return True
-        return any(self._serves(change, file) for change in self.tests if change.path != file)
+        return self.rewritten(case) or self._surroundings_changed(file)
+
+    def _surroundings_changed(self, file: str) -> bool:
+        if file not in self._surroundings:
+            own = file in self._changed and self._shares_changed_code(file)
+            others = any(self._serves(change, file) for change in self.tests if change.path != file)
+            self._surroundings[file] = own or others or bool(self.embedded_settings)
+        return self._surroundings[file]
 
     def _serves(self, change: Change, file: str) -> bool:
         """Whether a changed test file may be used by the tests of another."""
         path = PurePosixPath(change.path)
         if path.name == "conftest.py":
-            return PurePosixPath(file).is_relative_to(path.parent)
+            below = PurePosixPath(file).is_relative_to(path.parent)
+            return below and (change.added or self._shares_changed_code(change.path))
         if change.path not in self.roles.collected:
-            return not (change.added and language_of(change.path)) or path.stem in self.result.text(file)
+            if not language_of(change.path) or TEST_SETTINGS.search(change.path):
+                return not is_prose(change.path)
+            if change.added:
+                return path.stem in self.result.text(file)
+            return self._shares_changed_code(change.path)
         neighbours = path.suffix == ".go" and path.parent == PurePosixPath(file).parent
         return (neighbours or path.stem in self.result.text(file)) and self._shares_changed_code(change.path)
 

@@ -5,7 +5,7 @@ on:
     types: [opened]
   issue_comment:
     types: [created]
-  # For `review` in .git-bob.yml. Without automatic or requested reviews, `opened` alone is enough.
+  # For `review` and `prove` in .git-bob.yml. Without those, `opened` alone is enough.
   pull_request:
     types: [opened, reopened, synchronize, review_requested]
   # A review, whose inline comments may hold a command.

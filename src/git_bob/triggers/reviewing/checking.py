@@ -8,12 +8,12 @@ from git_bob.agent.loop import Agent, Ending, Halted
 from git_bob.core.chat import Prompt
 from git_bob.core.errors import Stopped, ToolError
 from git_bob.core.log import log
-from git_bob.core.review import Finding, Reproduction, Review
-from git_bob.core.text import clip, paragraphs
+from git_bob.core.review import Finding, Review
+from git_bob.core.text import paragraphs
 from git_bob.tools.tool import Tool
 from git_bob.tools.toolbox import toolbox
 from git_bob.triggers.reviewing.memory import Earlier
-from git_bob.workspace.evidence import Checker
+from git_bob.workspace.checking import Checking
 from git_bob.workspace.readable import as_text
 from git_bob.workspace.workspace import Workspace
 
@@ -35,14 +35,12 @@ def check(workspace: Workspace, review: Review, found: list[Finding], diff_of: C
 
 
 def _reproduce(workspace: Workspace, review: Review, findings: list[Finding]) -> None:
-    checker, coverage = Checker(workspace, REPRODUCTION_SECONDS), review.coverage
+    checking = Checking(workspace, REPRODUCTION_SECONDS)
     try:
         with workspace.job.budget.interrupts.allowed():
             for finding in findings:
                 if finding.reproduce and not workspace.no_sandbox:
-                    head = checker.run(finding.reproduce, coverage.commit, "on the head")
-                    base = checker.run(finding.reproduce, coverage.base, "on the base")
-                    finding.reproduction = Reproduction(not head.passed, not base.passed, clip(head.output, 3000))
+                    finding.reproduction = checking.reproduce(review.coverage.base, finding.reproduce)
     except Stopped as stopped:
         review.halted = str(stopped)
 
@@ -51,8 +49,7 @@ def _claim(number: int, finding: Finding) -> str:
     lines = [f"Claim {number}, about {finding.path}" + (f":{finding.anchor.first}" if finding.anchor else "")]
     lines += [f"Code:\n{finding.quote}", f"Claim: {finding.comment}"]
     if ran := finding.reproduction:
-        outcome = "fails with and without the change" if ran.failed_on_head else "passes with the change"
-        lines.append(f"The command that was to show it {outcome}:\n$ {finding.reproduce}\n{ran.output}")
+        lines.append(f"The command that was to show it {ran.outcome}:\n$ {finding.reproduce}\n{ran.output}")
     return briefing.untrusted("\n".join(lines), 8000)
 
 
@@ -88,8 +85,8 @@ def _refute(workspace: Workspace, findings: list[Finding], diff_of: Callable[[se
 def how_fixed(workspace: Workspace, earlier: Earlier, called_fixed: bool, may_run: bool) -> str:
     """How an earlier finding is known to be fixed, if it is. A reproduction outranks what the model says."""
     if earlier.reproduce and may_run and not workspace.no_sandbox:
-        ran = Checker(workspace, REPRODUCTION_SECONDS).run(earlier.reproduce, workspace.commit, "on the head")
-        return "its reproduction passes now" * ran.passed
+        passes = Checking(workspace, REPRODUCTION_SECONDS).passes(earlier.reproduce)
+        return "its reproduction passes now" if passes else ""
     if called_fixed:
         return "as the model reads the code"
     text = as_text(earlier.path, workspace.store.entry(workspace.commit, earlier.path) or b"").text

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from git_bob.agent.briefing import tagged, untrusted
+from git_bob.checks.source.roles import looks_like_a_test
 from git_bob.core.review import Coverage
 from git_bob.core.visible import escape_invisible
 from git_bob.git.diffs import FileDiff, Line
 from git_bob.workspace.gate import HIDDEN_FILE
 from git_bob.workspace.gitignore import matcher
-from git_bob.workspace.weakening import is_test
 from git_bob.workspace.workspace import Workspace
 
 PART_CHARACTERS = 60_000
@@ -68,7 +68,7 @@ def in_scope(workspace: Workspace, diffs: list[FileDiff], coverage: Coverage) ->
 
 
 def _priority(diff: FileDiff) -> tuple[bool, int, str]:
-    kind = 3 if _DATA.search(diff.path) else 2 if _PROSE.search(diff.path) else is_test(diff.path)
+    kind = 3 if _DATA.search(diff.path) else 2 if _PROSE.search(diff.path) else looks_like_a_test(diff.path)
     # One huge file must not use up the budget before the small ones are read.
     return len(diff.patch) > PART_CHARACTERS, kind, diff.path
 

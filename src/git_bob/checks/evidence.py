@@ -1,0 +1,85 @@
+"""What the program observed about a change."""
+
+from dataclasses import dataclass, field
+
+from git_bob.checks.results import COMMAND, Case, Result, Run
+from git_bob.checks.rules import Kind
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one test of a command says. `before` and `after` are the two results that tell it, and come from `trees`.
+
+    `note` holds the name that the base lacks, or another remark for the reader.
+    """
+
+    kind: Kind
+    case: Case
+    command: str
+    before: Result
+    after: Result
+    trees: tuple[str, str] = ("", "")
+    note: str = ""
+
+    @property
+    def name(self) -> str:
+        """The test's name, or the command where that has no single tests."""
+        return self.command if self.case == COMMAND else str(self.case)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One command, on the base and on the result. `verify` marks the model's own.
+
+    `partial` holds the results of the tests that were compared, where the whole suite was too slow on both sides.
+    """
+
+    command: str
+    before: Run | None
+    after: Run
+    findings: tuple[Finding, ...] = ()
+    verify: bool = False
+    notebook: bool = False
+    partial: Run | None = None
+
+    @property
+    def tests(self) -> list[Result]:
+        """The single tests on the result."""
+        return (self.partial or self.after).tests
+
+
+@dataclass(frozen=True)
+class Hunks:
+    """The places, as `path:line`, that no test of the change needs, and how many there was no time to try."""
+
+    untested: tuple[str, ...] = ()
+    untried: int = 0
+
+
+@dataclass(frozen=True)
+class Cautions:
+    """Changes that can make checks pass without making the code right.
+
+    The first three name old tests that did not run one by one, and are read from their text.
+    """
+
+    deleted: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
+    dependencies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known of a change. `reason` says why nothing ran, and `languages` are those of the changed source."""
+
+    checks: tuple[Check, ...] = ()
+    reason: str = ""
+    hunks: Hunks = field(default_factory=Hunks)
+    cautions: Cautions = field(default_factory=Cautions)
+    languages: frozenset[str] = frozenset()
+
+    def of(self, *kinds: Kind) -> list[Finding]:
+        """The findings of some kinds."""
+        return [finding for check in self.checks for finding in check.findings if finding.kind in kinds]

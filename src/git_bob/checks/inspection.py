@@ -1,0 +1,111 @@
+"""Finding the tests and commands that only read the changed text, and so prove nothing of what it does."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from git_bob.checks.evidence import Finding
+from git_bob.checks.results import COMMAND, Case
+from git_bob.checks.rules import Kind
+from git_bob.checks.runs import Order, Runs
+from git_bob.checks.source.code import JAVASCRIPT, language_of
+from git_bob.checks.source.roles import programs_in, spelled_out
+from git_bob.checks.source.split import Split
+from git_bob.checks.suite import Suite
+
+_TEXT_TOOL = re.compile(
+    r"[ef]?grep|rg|test|\[\[?|cat|diff|cmp|ls|head|tail|wc|sed|awk|git|find|stat|file|jq|yq|\w+sum|unzip|xmllint"
+)
+_LINTER = re.compile(
+    r"ruff|flake8|pylint|pyflakes|pycodestyle|black|isort|mypy|pyright|py_compile|compileall|codespell|pre-commit"
+    r"|eslint|prettier|biome|standard|xo|tsc|gofmt|vet|golangci-lint|clippy|fmt|shellcheck|yamllint|markdownlint"
+)
+_SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
+_READS_CODE = re.compile(r"\bgetsource\w*\(|\bgetdoc\(|\.__(?:doc|code|annotations)__\b|\bdis\.\w+\(")
+_READS_A_FILE = re.compile(
+    r"\bopen\(|\bread_?(?:text|bytes|file\w*|lines|to_string)\b|include_str!|\b(?:exists\w*|is_?file)\(|\bgrep\b",
+    re.IGNORECASE,
+)
+# A first line that ends whatever runs the file. A compiled language would fail with or without a test that calls it.
+_TRIPWIRES = {
+    "python": "raise RuntimeError('git-bob')",
+    **dict.fromkeys(JAVASCRIPT, "throw new Error('git-bob');"),
+    "bash": "exit 97",
+    "ruby": "raise 'git-bob'",
+    "perl": "die 'git-bob';",
+    "lua": "error('git-bob')",
+    "r": "stop('git-bob')",
+    "julia": 'error("git-bob")',
+}
+
+
+def start(runs: Runs, split: Split, suite: Suite, findings: list[Finding]) -> Order | None:
+    """Begin to run the tests that claim a proof on a result whose changed code cannot be run."""
+    cases = [finding.case for finding in findings if finding.kind is Kind.PROVES]
+    tree = _with_tripwires(split) if cases else ""
+    if not tree:
+        return None
+    order = suite.order(tree).only(cases)
+    runs.start(order)
+    return order
+
+
+def inspected(runs: Runs, split: Split, order: Order | None, finding: Finding) -> Finding:
+    """A finding, as `INSPECTS_TEXT` if its test only reads the change. `order` comes from `start`."""
+    if finding.kind not in (Kind.PROVES, Kind.NEEDS_NEW_NAME):
+        return finding
+    needs_no_code = finding.kind is Kind.PROVES and order and runs.get(order).result_of(finding.case).passed
+    if needs_no_code or reads_the_change(split, finding.case, finding.command):
+        return replace(finding, kind=Kind.INSPECTS_TEXT)
+    return finding
+
+
+def reads_the_change(split: Split, case: Case, command: str) -> bool:
+    """Whether a test's own code shows that it looks at the changed text, or no code has changed at all."""
+    changed = [change.path for change in split.effective]
+    if not changed:
+        return True
+    _, code = split.code_of(case, command)
+    if case == COMMAND and _only_reads(spelled_out(command, split.result), changed):
+        return True
+    if _READS_CODE.search(code):
+        return True
+    if not _READS_A_FILE.search(code):
+        return False
+    names = (re.escape(PurePosixPath(path).name) for path in changed)
+    return re.search(rf"""["'/ ](?:{"|".join(names)})\\?["']|\w\.__file__""", code) is not None
+
+
+def _only_reads(command: str, changed: list[str]) -> bool:
+    """Whether a command hands changed files to a tool for text, or starts nothing but such tools and linters."""
+    places = {str(place) for path in changed for place in (PurePosixPath(path), *PurePosixPath(path).parents)}
+    runs_something = False
+    for words in programs_in(command):
+        program = PurePosixPath(words[0]).name
+        if _TEXT_TOOL.fullmatch(program):
+            if any(str(PurePosixPath(word)) in places or "*" in word for word in words[1:] if word):
+                return True
+        elif not (_SHELL.fullmatch(program) or any(_LINTER.fullmatch(word) for word in (program, *words[1:3]))):
+            runs_something = True
+    # What `make` or `npm` starts is spelled out only where it could be read.
+    opaque = "\n" not in command and re.search(r"\b(?:make|npm|pnpm|yarn)\b", command)
+    return not (runs_something or opaque)
+
+
+def _with_tripwires(split: Split) -> str:
+    """The result with a tripwire in each changed file of code. Where data has changed, all code has one."""
+    result = split.result
+    changed = {change.path for change in split.effective if not change.deleted}
+    texts = {}
+    if any(not language_of(path) for path in changed):
+        source = [path for path in result.paths if language_of(path) and not split.roles.is_test(path)]
+        texts = {path: _TRIPWIRES.get(language_of(path), "") for path in source}
+    for path in filter(language_of, changed):
+        first, _, rest = result.text(path).partition("\n")
+        wire = _TRIPWIRES.get(language_of(path), "")
+        lines = [first, wire, rest] if first.startswith("#!") else [wire, first, rest]
+        texts[path] = "\n".join(lines) if wire else ""
+    deletes_code = any(change.deleted for change in split.effective)
+    if not texts or not all(texts.values()) or deletes_code:
+        return ""
+    return result.changed(texts)

@@ -1,0 +1,159 @@
+"""The line that a report leads with: the verdict, and the tests that earn it."""
+
+import re
+from collections.abc import Iterable
+
+from git_bob.checks.evidence import Check, Evidence, Finding
+from git_bob.checks.results import COMMAND, NO_TESTS
+from git_bob.checks.rules import Kind
+from git_bob.checks.verdict import Verdict, gaps, hopeless, judge, new_tests
+from git_bob.core.markdown import code
+from git_bob.core.redact import redact
+from git_bob.core.text import count, some
+from git_bob.publish.sanitise import safe_line
+
+MAX_NAMES = 3
+
+_PHRASES = {
+    Verdict.FAILS: "Checks fail",
+    Verdict.UNVERIFIED: "Not verified",
+    Verdict.PROVEN: "Failed before, passes now",
+    Verdict.TESTED: "New tests pass",
+    Verdict.PASSES: "Checks pass",
+}
+# It also finds the leads of earlier releases. A model's words are always quoted, and so never begin a line.
+LEAD = re.compile(rf"(?m)^(?:[✅❌] )?\*\*({'|'.join(_PHRASES.values())})[^\r\n]*")
+
+
+def verdict_in(text: str) -> Verdict | None:
+    """The verdict that an earlier report led with."""
+    found = LEAD.search(text)
+    return next((verdict for verdict, phrase in _PHRASES.items() if found and found[1] == phrase), None)
+
+
+def lead(evidence: Evidence) -> str:
+    """One line of Markdown."""
+    verdict = judge(evidence)
+    phrase = _PHRASES[verdict]
+    if verdict is Verdict.FAILS:
+        sentences = [f"❌ **{phrase}.**", *_failures(evidence)]
+    elif verdict is Verdict.UNVERIFIED:
+        sentences = [f"**{phrase}.**", *_why_not(evidence)]
+    elif verdict is Verdict.PROVEN:
+        sentences = [f"✅ **{phrase}:** {_proof(evidence.of(Kind.PROVES))}."]
+    elif verdict is Verdict.TESTED:
+        sentences = [f"✅ **{phrase}:** {names(new_tests(evidence))}.", _why_no_proof(evidence)]
+    else:
+        sentences = [f"**{phrase}.**", _what_shows(evidence)]
+    sentences += _silenced(evidence)
+    if verdict in (Verdict.PROVEN, Verdict.TESTED):
+        sentences += [trouble(check) for check in gaps(evidence)[:1]]
+    if evidence.of(Kind.FLAKY):
+        sentences.append(f"Flaky, and so not counted: {names(evidence.of(Kind.FLAKY))}.")
+    return " ".join(filter(None, sentences))
+
+
+def names(findings: Iterable[Finding], most: int = MAX_NAMES) -> str:
+    """The first few tests, and how many more there are."""
+    return some(dict.fromkeys(shown(finding.name) for finding in findings), most)
+
+
+def shown(text: str) -> str:
+    """A test's name or a command, as code. A secret is taken out before a cut could hide it from the search."""
+    return code(redact(text))
+
+
+def trouble(check: Check) -> str:
+    """Why a check did not get to the end of its tests, if it did not."""
+    command, after = shown(check.command), check.after
+    if after.obstacle:
+        return f"{command} could not run: {safe_line(after.obstacle)}."
+    if check.partial:
+        planned = f" of {len(after.tests):,}" if len(after.tests) > len(check.tests) else ""
+        ran = f"{count(len(check.tests), 'test')}{planned} ran, with those nearest the change."
+        return f"{command} did not finish: {safe_line(after.problem)}. {ran}"
+    if after.problem:
+        return f"{command} did not finish: {safe_line(after.problem)}."
+    if after.own.failed and not check.tests and check.before and not check.before.own.passed:
+        return f"{command} fails, and failed before the change too. It reports no single tests."
+    return ""
+
+
+def _proof(findings: list[Finding]) -> str:
+    tests = [finding for finding in findings if finding.case != COMMAND]
+    if tests:
+        return names(tests)
+    return f"{names(findings)} (a command that reports no single tests, judged by its exit code)"
+
+
+def _failures(evidence: Evidence) -> list[str]:
+    sentences = []
+    if evidence.of(Kind.BROKEN):
+        sentences.append(f"The change breaks {names(evidence.of(Kind.BROKEN))}.")
+    if evidence.of(Kind.NEW_FAILING):
+        sentences.append(f"New or changed, and failing: {names(evidence.of(Kind.NEW_FAILING))}.")
+    if not sentences:
+        for check in hopeless(evidence)[:1]:
+            command = shown(check.command)
+            failing = [finding for finding in evidence.of(Kind.ALREADY_FAILING) if finding.case != COMMAND]
+            still = f": {names(failing)}" if failing else ""
+            sentences.append(f"No test of {command} passes{still}." if check.tests else f"{command} fails.")
+    return sentences + [trouble(check) for check in evidence.checks if check.after.problem][:1]
+
+
+def _why_not(evidence: Evidence) -> list[str]:
+    if evidence.reason:
+        return [safe_line(evidence.reason, 600)]
+    if evidence.of(Kind.NOT_RUN) and not gaps(evidence):
+        cure = "Give the tests what they need with `setup` in `.git-bob.yml`."
+        return [f"The change's own tests were skipped or did not load: {names(evidence.of(Kind.NOT_RUN))}.", cure]
+    checks = gaps(evidence) or list(evidence.checks)
+    if not checks:
+        return ["No check ran."]
+    check = checks[0]
+    if check.after.timed_out:
+        cure = "Raise `limits.minutes`, or name a quicker command as `checks`, in `.git-bob.yml`."
+    elif check.after.obstacle == NO_TESTS:
+        cure = "Name a command as `checks` in `.git-bob.yml`."
+    else:
+        cure = "See that `setup` and `checks` in `.git-bob.yml` suit this project."
+    return [trouble(check) or f"Every test of {shown(check.command)} was skipped or did not load.", cure]
+
+
+def _why_no_proof(evidence: Evidence) -> str:
+    needing = evidence.of(Kind.NEEDS_NEW_NAME)
+    lacking = dict.fromkeys(shown(finding.note) for finding in needing if finding.note)
+    if lacking:
+        return f"The base lacks {some(lacking, MAX_NAMES)}, so this shows something new, and proves no fix."
+    if needing:
+        return "They do not compile on the base, so this shows something new, and proves no fix."
+    return "They did not run on the base, so they prove no fix." if evidence.of(Kind.NEW_PASSING) else ""
+
+
+def _what_shows(evidence: Evidence) -> str:
+    if evidence.of(Kind.DROPPED):
+        return ""
+    if evidence.of(Kind.INSPECTS_TEXT):
+        return f"{names(evidence.of(Kind.INSPECTS_TEXT))} only inspects the changed text, which proves nothing."
+    if evidence.of(Kind.PASSES_ANYWAY):
+        return f"{names(evidence.of(Kind.PASSES_ANYWAY))} passes on the old source too, which proves nothing."
+    if any(check.notebook and check.after.own.passed for check in evidence.checks):
+        return "Each new or changed notebook runs from top to bottom."
+    for check in evidence.checks:
+        if check.verify and check.before and check.before.own.passed:
+            return f"{shown(check.command)} passes without the change too, which proves nothing."
+    return "No test shows the change itself at work."
+
+
+def _silenced(evidence: Evidence) -> list[str]:
+    sentences = []
+    dropped, changed = evidence.of(Kind.DROPPED), evidence.of(Kind.CHANGED_EXPECTATION)
+    failing = [finding for finding in dropped if finding.after.failed]
+    unrunnable = [finding for finding in dropped if not finding.after.failed]
+    if failing:
+        sentences.append(f"⚠️ The change silences {names(failing)}, which passed before and fails in its old form.")
+    if unrunnable:
+        sentences.append(f"⚠️ The change silences {names(unrunnable)}, which passed before and can no longer be run.")
+    if changed:
+        sentences.append(f"⚠️ Changed expectation: {names(changed)} fails in its old form.")
+    return sentences

@@ -1,0 +1,55 @@
+"""The evidence as the model hears of it."""
+
+from git_bob.checks.evidence import Evidence, Finding
+from git_bob.checks.results import COMMAND
+from git_bob.checks.rules import Kind
+from git_bob.checks.verdict import hopeless
+from git_bob.core.text import clip, paragraphs, some
+
+MAX_NAMES = 20
+MAX_MESSAGES = 3
+
+
+def failures(evidence: Evidence) -> str:
+    """What makes the checks fail, with the first few messages."""
+    parts = [
+        _listed("Your change breaks what passed without it", evidence.of(Kind.BROKEN)),
+        _listed("These are new or changed, and fail", evidence.of(Kind.NEW_FAILING)),
+    ]
+    parts += [f"`{check.command}`: {check.after.problem}." for check in evidence.checks if check.after.problem]
+    if not evidence.of(Kind.BROKEN, Kind.NEW_FAILING):
+        for check in hopeless(evidence):
+            parts.append(f"Nothing passes in `{check.command}`.\n{clip(check.after.output, 4000)}")
+    return paragraphs(*parts, *_messages(evidence.of(Kind.BROKEN, Kind.NEW_FAILING), 4000))
+
+
+def advice(evidence: Evidence) -> str:
+    """What is worth a second look, though it makes no draft."""
+    old = evidence.of(Kind.ALREADY_FAILING)
+    dropped = evidence.of(Kind.DROPPED)
+    parts = [
+        _listed("These were failing already without your change, and still fail", old),
+        *_messages(old, 1500),
+        _listed(
+            "These passed before. You removed, skipped or loosened them, and their old form does not pass", dropped
+        ),
+        *_messages(dropped, 1500),
+    ]
+    if evidence.hunks.untested:
+        places = some(evidence.hunks.untested, MAX_NAMES)
+        parts.append(f"No test that proves your change needs these parts of it: {places}.")
+    return paragraphs(*parts)
+
+
+def _listed(what: str, findings: list[Finding]) -> str:
+    return f"{what}: {some((finding.name for finding in findings), MAX_NAMES)}." if findings else ""
+
+
+def _messages(findings: list[Finding], limit: int) -> list[str]:
+    """One message for each cause: a file that does not load takes many tests with it."""
+    causes = {}
+    for finding in findings:
+        if finding.after.message:
+            name = finding.command if finding.after.case == COMMAND else str(finding.after.case)
+            causes[name] = clip(finding.after.message.strip(), limit)
+    return [f"{name}:\n{message}" for name, message in list(causes.items())[:MAX_MESSAGES]]

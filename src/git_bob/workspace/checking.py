@@ -1,0 +1,144 @@
+"""Checking a workspace's changes: its sandbox, commands and notebooks, as the checker takes them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from threading import Event
+
+from git_bob.checks.checker import Checker
+from git_bob.checks.evidence import Check, Evidence, Finding
+from git_bob.checks.results import COMMAND, Result, Run, Status
+from git_bob.checks.rules import Kind
+from git_bob.core.review import Reproduction
+from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.unconfined import Asking
+from git_bob.workspace.notebooks import Notebooks
+from git_bob.workspace.prepare import prepare
+from git_bob.workspace.tree import Tree
+from git_bob.workspace.usual_checks import usual_checks
+from git_bob.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class _Export:
+    workspace: Workspace
+    tree: Tree
+
+    @property
+    def root(self) -> Path:
+        return self.tree.root
+
+    @property
+    def tmp(self) -> Path:
+        return self.tree.tmp
+
+    def run(self, command: str, seconds: float, cancel: Event) -> CommandResult:
+        return self.workspace.run(command, seconds, self.tree, cancel=cancel)
+
+
+@dataclass(frozen=True)
+class _Sandbox:
+    workspace: Workspace
+
+    @property
+    def separate(self) -> bool:
+        # With the network, two suites would meet at the same port.
+        workspace = self.workspace
+        return not workspace.no_sandbox and not workspace.network and workspace.sandbox.name == "bubblewrap"
+
+    @property
+    def environment(self) -> str:
+        return str(self.workspace.environment.version)
+
+    def hides(self, path: str) -> bool:
+        return self.workspace.hides(path)
+
+    @contextmanager
+    def export(self, tree: str) -> Iterator[_Export]:
+        with self.workspace.export(tree) as files:
+            yield _Export(self.workspace, files)
+
+
+class Checking:
+    """The checks of one workspace. Each run may take `seconds`, or else as long as the model may work."""
+
+    def __init__(self, workspace: Workspace, seconds: float = 0) -> None:
+        self.workspace = workspace
+        self.seconds = seconds or workspace.job.settings.limits.minutes * 60
+        self._evidence: dict[tuple[str, str, str, int], Evidence] = {}
+
+    @cached_property
+    def _checker(self) -> Checker:
+        checker = Checker(self.workspace.store, _Sandbox(self.workspace), self.seconds)
+        self.workspace.job.cleanup.callback(checker.close)
+        return checker
+
+    def commands(self, *sources: str) -> list[str]:
+        """The checks: as configured, or those of the starting tree and of other trees, so that none can be deleted."""
+        workspace = self.workspace
+        if workspace.job.settings.checks is not None:
+            return workspace.job.settings.checks
+        found = usual_checks(workspace.tree)
+        for source in sources:
+            changes = workspace.store.changes(workspace.commit, source)
+            if any(change.added or change.path.endswith(("package.json", "Makefile")) for change in changes):
+                with workspace.export(source) as tree:
+                    found += usual_checks(tree)
+        return list(dict.fromkeys(found))
+
+    def start_on(self, base: str) -> None:
+        """Begin the checks of the base in the background, where the sandbox allows it."""
+        if not self.workspace.no_sandbox:
+            with self._running():
+                self._checker.start_on(base, self.commands())
+
+    def unchecked(self, base: str, tree: str, reason: str) -> Evidence:
+        """What can be said of a result without running anything."""
+        return self._checker.unchecked(base, tree, reason)
+
+    def gather(self, base: str, tree: str, verify: str = "") -> Evidence:
+        """Check a result against the base. The notebooks that have run count as checks."""
+        workspace = self.workspace
+        if workspace.no_sandbox:
+            return self.unchecked(base, tree, workspace.no_sandbox)
+        with self._running():
+            key = (base, tree, verify, workspace.environment.version)
+            if key not in self._evidence:
+                self._evidence[key] = self._checker.check(base, tree, self.commands(base, tree), verify)
+        evidence = self._evidence[key]
+        executions = workspace.helper(Notebooks).executions
+        notebooks = [_notebook_check(path, execution.ran) for path, execution in executions.items()]
+        return replace(evidence, checks=(*evidence.checks, *notebooks), reason="") if notebooks else evidence
+
+    def reproduce(self, base: str, command: str) -> Reproduction:
+        """Whether a command shows a fault that the workspace's commit has, and the base has not."""
+        with self._running():
+            return self._checker.reproduce(base, self.workspace.commit, command)
+
+    def passes(self, command: str) -> bool:
+        """Whether a command passes on the workspace's commit."""
+        with self._running():
+            return self._checker.passes(self.workspace.commit, command)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Set the workspace up, and stop the model's clock. A person is asked once for each command."""
+        workspace = self.workspace
+        prepare(workspace)
+        # What a scene needs is made on first use, which must not happen in two threads at once.
+        workspace.scene(workspace.tree)
+        sandbox = workspace.sandbox
+        asking_once = sandbox.remembering() if isinstance(sandbox, Asking) else nullcontext()
+        with workspace.job.budget.clock(running=False), asking_once:
+            yield
+
+
+def _notebook_check(path: str, ran: CommandResult) -> Check:
+    command = f"execute {path}"
+    if ran.code == 127:
+        return Check(command, None, Run(ran.code, obstacle=ran.output.strip().rstrip(".")), notebook=True)
+    run = Run(ran.code, ran.output, ran.seconds)
+    failure = Finding(Kind.NEW_FAILING, COMMAND, command, Result(COMMAND, Status.NOT_RUN), run.own)
+    return Check(command, None, run, () if ran.passed else (failure,), notebook=True)
