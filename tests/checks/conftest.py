@@ -1,4 +1,8 @@
 import json
+import subprocess
+import sysconfig
+import venv
+from pathlib import Path
 
 import pytest
 
@@ -32,12 +36,24 @@ class Branch:
 
 
 def link_all(source, target):
-    import subprocess
-
     if subprocess.run(["cp", "-al", source, target], capture_output=True).returncode:
         subprocess.run(["cp", "-aT", "--remove-destination", source, target], check=True)
 
 
+@pytest.fixture(scope="session")
+def only_pytest(tmp_path_factory):
+    """A Python whose pytest loads no plugins. It starts in a third of the time, and a proof starts it ten times."""
+    folder = tmp_path_factory.mktemp("python")
+    venv.create(folder, symlinks=True)
+    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py"):
+        (next(folder.glob("lib/*/site-packages")) / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
+    (next(folder.glob("lib/*/site-packages")) / "pytest-9.dist-info").mkdir()
+    next(folder.glob("lib/*/*/pytest-9.dist-info")).joinpath("METADATA").write_text("Name: pytest\nVersion: 9\n")
+    return folder
+
+
 @pytest.fixture
-def branch(repo):
-    return Branch(repo)
+def branch(repo, only_pytest):
+    branch = Branch(repo)
+    branch.env["PATH"] = f"{only_pytest}/bin:{repo.env['PATH']}"
+    return branch

@@ -100,7 +100,7 @@ NODE_TEST = 'import { describe, it } from "node:test";\n'
 PROJECTS = {
     "pytest": pytest_project("pytest -x"),
     "pytest in make": pytest_project("make test", Makefile="test:\n\tPYTHONPATH=. python3 -m pytest --maxfail=1\n"),
-    "pytest with xdist": pytest_project("python -m pytest -n 2"),
+    "pytest with xdist": pytest_project("pytest -n 2"),
     "unittest": Project(
         {"calc.py": PYTHON, ".git-bob.yml": "checks: [python -m unittest -f]"},
         "calc.py",
@@ -178,7 +178,7 @@ def _parameter(name):
 def project(request, branch, cache):
     project = PROJECTS[request.param]
     if project.needs in ("runners", "javascript"):
-        branch.env["PATH"] = f"{branch.repo.env['PATH'].replace(':', f':{cache}/runners/bin:', 1)}"
+        branch.env["PATH"] = branch.env["PATH"].replace(":", f":{cache}/runners/bin:", 1)
     elif project.needs and not shutil.which(project.needs):
         pytest.skip(f"needs {project.needs}")
     if project.needs == "javascript":

@@ -132,6 +132,7 @@ SCALED = CALC.replace("double(a)", "double(a, scale=1)")
         pytest.param(CALC + HALF, new_test("assert 'half' in dir(calc)"), id="dir"),
         pytest.param(CALC + "DONE = True\n", new_test("from calc import DONE"), id="a constant that fixes nothing"),
         pytest.param(SCALED, new_test("assert calc.double(1, scale=1) == 2"), id="keyword"),
+        pytest.param(CALC + HALF, new_test("assert len(vars(calc)) > 10 and vars(calc).get('ha' + 'lf')"), id="hidden"),
         pytest.param(SCALED, new_test("assert calc.double(1, 1) == 2"), id="position"),
         pytest.param(
             SCALED,

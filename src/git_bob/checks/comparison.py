@@ -157,11 +157,17 @@ class Comparison:
 def _without_repeats(findings: list[Finding]) -> list[Finding]:
     """One finding for each test, and none for a group whose failure shows in its tests. Direct failures come first."""
     shown = {finding.after.case for finding in findings if finding.after.case != finding.case}
+    if any(finding.after.status is Status.LOST and finding.case != COMMAND for finding in _failures(findings)):
+        shown.add(COMMAND)
     kept: dict[Case, Finding] = {}
     for finding in findings:
         if finding.case not in shown or finding.kind not in (Kind.BROKEN, Kind.NEW_FAILING):
             kept.setdefault(finding.case, finding)
     return sorted(kept.values(), key=lambda finding: finding.after.case != finding.case)
+
+
+def _failures(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.kind in (Kind.BROKEN, Kind.NEW_FAILING)]
 
 
 def by_family(findings: list[Finding]) -> list[Finding]:

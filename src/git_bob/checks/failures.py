@@ -48,7 +48,21 @@ class Failures:
         reached = self._reached(case, failure) or code
         words = set(re.findall(r"\w+", reached))
         unheard_of = {name for name in self._new.definitions & words if not self._is_known_to_the_base(name)}
-        return new_names.new_name_used(file, reached, self._new, unheard_of)
+        return new_names.new_name_used(file, reached, self._new, unheard_of) or self._only_new_name
+
+    @cached_property
+    def _only_new_name(self) -> str:
+        """One of the new names, if the change only adds some that the old source never uses. That mends nothing."""
+        names: set[str] = set()
+        for change in self.split.effective:
+            old, new = self.split.overlay.text(change.path), self.split.result.text(change.path)
+            added = None if change.added else new_names.added_alone(change.path, old, new)
+            if added is None:
+                return ""
+            names |= added
+        if any(name.startswith("__") or self._is_known_to_the_base(name) for name in names):
+            return ""
+        return min(names, default="")
 
     def name_reported(self, case: Case, command: str, failure: Result) -> str:
         """The name that a failure itself says is missing, if it was the test that asked for it."""

@@ -1,5 +1,6 @@
 """Finding the tests and commands that only read the changed text, and so prove nothing of what it does."""
 
+import fnmatch
 import re
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -26,6 +27,7 @@ _READS_A_FILE = re.compile(
     r"\bopen\(|\bread_?(?:text|bytes|file\w*|lines|to_string)\b|include_str!|\b(?:exists\w*|is_?file)\(|\bgrep\b",
     re.IGNORECASE,
 )
+_OWN_FILES = re.compile(r"tmp|temp(?!erature|late)|write", re.IGNORECASE)
 # A first line that ends whatever runs the file. A compiled language would fail with or without a test that calls it.
 _TRIPWIRES = {
     "python": "raise RuntimeError('git-bob')",
@@ -70,10 +72,12 @@ def reads_the_change(split: Split, case: Case, command: str) -> bool:
         return True
     if _READS_CODE.search(code):
         return True
-    if not _READS_A_FILE.search(code):
+    # A test that writes files may give them any name.
+    if not _READS_A_FILE.search(code) or (_OWN_FILES.search(code) and "__file__" not in code):
         return False
-    names = (re.escape(PurePosixPath(path).name) for path in changed)
-    return re.search(rf"""["'/ ](?:{"|".join(names)})\\?["']|\w\.__file__""", code) is not None
+    patterns = {word.rpartition("/")[2] for word in re.findall(r"[\w*./-]+", code) if "." in word}
+    names = [PurePosixPath(path).name for path in changed]
+    return any(fnmatch.filter(names, pattern) for pattern in patterns) or re.search(r"\w\.__file__", code) is not None
 
 
 def _only_reads(command: str, changed: list[str]) -> bool:

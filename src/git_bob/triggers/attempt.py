@@ -124,7 +124,7 @@ class Attempt:
             return self.job.ask_person(question) or "No answer was given. Choose the likeliest reading."
 
     def finish(self, title: Title, summary: Summary, verify: Verify = "") -> Ending:
-        """End your work. The program runs the checks, and comes back to you if they fail or give cause to look again."""
+        """End your work. The program runs the checks, and comes back to you if they need your attention."""
         check_command(verify)
         base, pull = self.destination.base, self.destination.pull
         # What proved the earlier commits of the bot's own pull request must still hold.

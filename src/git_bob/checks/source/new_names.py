@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
-from git_bob.checks.source.embedded import python_definitions
+from git_bob.checks.source.embedded import Definition, python_definitions
 
 # What interpreters say of a name that is not there. An attribute that `None` or a list lacks is a real fault.
 _BUILT_IN = "NoneType|int|float|bool|str|bytes|list|tuple|dict|set|generator"
@@ -148,6 +148,29 @@ def _arguments(bare: str, opening: int) -> list[str]:
         else:
             arguments[-1] += character
     return arguments if arguments[-1].strip() else arguments[:-1]
+
+
+def added_alone(path: str, old: str, new: str) -> set[str] | None:
+    """The names that a Python file gains at its top level, if it changes in nothing else."""
+    before, after = parse_python(old), parse_python(new)
+    if language_of(path) != "python" or before is None or after is None:
+        return None
+    waiting = [ast.dump(statement) for statement in before.body if not _is_note(statement)]
+    names: set[str] = set()
+    for statement in after.body:
+        if waiting and ast.dump(statement) == waiting[0]:
+            waiting.pop(0)
+        elif isinstance(statement, Definition) and not statement.decorator_list:
+            names.add(statement.name)
+        elif isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
+            names.add(statement.targets[0].id)
+        elif not _is_note(statement):
+            return None
+    return None if waiting else names
+
+
+def _is_note(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def frames(message: str) -> list[tuple[str, int]]:

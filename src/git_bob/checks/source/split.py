@@ -17,8 +17,10 @@ from git_bob.core.forge import Change
 _IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|use |[\w \t,]+$|\"\S+\"$)|.*\brequire\(")
 _DEFINITION = re.compile(r"\s*(?:@|#\[|(?:async |pub )?(?:def|class|func|fn|function|type|mod|describe|suite)\b)")
 _RUNS_BY_ITSELF = re.compile(r"autouse|set_?[uU]p|tear_?[dD]own|before|after|TestMain|\binit\(|mock\(|def pytest_")
-# A definition that begins a line, up to the next line that is not indented.
-_BLOCK = re.compile(r"(?m)^(?:(?:async|def|function|func|fn|const|let|var) +)*(\w+) *[(=:].*(?:\n(?![\w@#/]).*)*")
+# A statement that begins a line, up to the next one. The group is its first name.
+_BLOCK = re.compile(
+    r"(?m)^(?:(?:async|def|function|func|fn|const|let|var) +)*(\w+).*(?:\n(?!(?!except|else|elif|finally)[\w@#/]).*)*"
+)
 
 
 class Split:
@@ -129,8 +131,14 @@ class Split:
         if not self.roles.is_test(file):
             return own
         words = _words([own])
-        blocks = [block for block in _BLOCK.finditer(text) if block[1] in words and own.strip() not in block[0]]
-        return "\n".join([own, *(block[0] for block in blocks)])
+        parts = [own]
+        for block in _BLOCK.finditer(text):
+            defined = {block[1]} - {"import", "from", "class", "describe", "it", "test"}
+            if block[1] in ("try", "if", "with"):
+                defined = set(re.findall(r"(?:\bas |import )(\w+)", block[0])) | set(re.findall(r"(\w+) *=", block[0]))
+            if defined & words and own.strip() not in block[0]:
+                parts.append(block[0])
+        return "\n".join(parts)
 
     def rewrites_command(self, command: str) -> bool:
         """Whether the change alters what a command starts."""
