@@ -45,10 +45,18 @@ def only_pytest(tmp_path_factory):
     """A Python whose pytest loads no plugins. It starts in a third of the time, and a proof starts it ten times."""
     folder = tmp_path_factory.mktemp("python")
     venv.create(folder, symlinks=True)
-    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py"):
-        (next(folder.glob("lib/*/site-packages")) / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
-    (next(folder.glob("lib/*/site-packages")) / "pytest-9.dist-info").mkdir()
-    next(folder.glob("lib/*/*/pytest-9.dist-info")).joinpath("METADATA").write_text("Name: pytest\nVersion: 9\n")
+    packages = next(folder.glob("lib/*/site-packages"))
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if path.name.partition("-")[0] in (
+            "pytest",
+            "_pytest",
+            "pluggy",
+            "iniconfig",
+            "packaging",
+            "pygments",
+            "py.py",
+        ):
+            (packages / path.name).symlink_to(path)
     return folder
 
 

@@ -98,7 +98,7 @@ CRATE = {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "
 NODE_TEST = 'import { describe, it } from "node:test";\n'
 
 PROJECTS = {
-    "pytest": pytest_project("pytest -x"),
+    "pytest": pytest_project("python -m pytest -x"),
     "pytest in make": pytest_project("make test", Makefile="test:\n\tPYTHONPATH=. python3 -m pytest --maxfail=1\n"),
     "pytest with xdist": pytest_project("pytest -n 2"),
     "unittest": Project(

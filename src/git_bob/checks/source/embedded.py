@@ -17,7 +17,7 @@ _SETTINGS = {
     "pyproject.toml": _TABLE.format(r"tool\.pytest[\w.]*"),
     "setup.cfg": _TABLE.format("tool:pytest"),
     "Cargo.toml": _TABLE.format(r"test|dev-dependencies[\w.-]*"),
-    "CMakeLists.txt": r"(?mi)^(\w+)\s*\((?=[^()]*test)(?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
+    "CMakeLists.txt": r"(?mi)^(?=\w*test|\w+\s*\([^()]*test)(\w+)\s*\((?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
     "Makefile": _MAKE_RULE,
     "makefile": _MAKE_RULE,
     "GNUmakefile": _MAKE_RULE,
