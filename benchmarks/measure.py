@@ -13,12 +13,23 @@ from pathlib import Path
 
 import baseline
 
+from support.git import git
 from support.github import NAME, TOKEN
 from support.github_more import GitHub
-from support.harness import ROOT, SOLVE, Repo
-from support.model import Model, call
+from support.harness import BUGGY, FIXED, ROOT, SOLVE, TEST, Repo
+from support.model import Model, call, finish
 
 REPEATS = 5
+# 250 tests that keep one core busy for 25 s.
+SLOW_SUITE = """
+import time, pytest
+
+@pytest.mark.parametrize("number", range(250))
+def test_busy(number):
+    end = time.process_time() + 0.1
+    while time.process_time() < end:
+        pass
+"""
 
 # A child's peak memory starts at its parent's, so a small process does the measuring.
 STOPWATCH = """
@@ -85,6 +96,33 @@ def ours(program, files, text="git-bob solve", steps=SOLVE, repeats=REPEATS, **o
         return median(measure(repo, [program, "github-action"], text, steps, **options) for _ in range(repeats))
 
 
+def evidence(program, trigger):
+    """The time of a job that proves a fix with six hunks, and that of one run of its suite."""
+    spare = "".join(f"\n\ndef spare_{number}():\n    return {number}\n" for number in range(5))
+    change = {"gcd.py": FIXED + spare.replace("return ", "return 1 + "), "test_gcd.py": TEST}
+    with repository(200) as repo:
+        repo.commit({"gcd.py": BUGGY + spare, "test_slow.py": SLOW_SUITE})
+        git(repo.checkout, "pull", "--quiet", repo.git.path, "main")
+        began = time.monotonic()
+        subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=repo.checkout, capture_output=True, check=True)
+        suite = time.monotonic() - began
+        edits = [call("write_file", path=path, content=text) for path, text in change.items()]
+        thread, steps = repo.issue, (*edits, finish(), finish())
+        if trigger == "prove":
+            thread, steps = repo.pull_request(change), ()
+        repo.model.play(*steps)
+        variables = repo.event_variables("issue_comment", repo.comment_payload(f"git-bob {trigger}", on=thread))
+        began = time.monotonic()
+        command = [program, "github-action"]
+        subprocess.run(command, cwd=repo.checkout, env=repo.env | variables, capture_output=True, check=True)
+        seconds = time.monotonic() - began
+        report = repo.pull["body"] if steps else repo.posts[0]
+        assert "Failed before, passes now" in report, report
+        return (
+            f"`{trigger}` {seconds:.1f} s, suite {suite:.1f} s: {seconds / suite:.2f}; {report.count('`gcd.py:')} of 5"
+        )
+
+
 def theirs(python, files, text="git-bob solve", repeats=1):
     steps = baseline.REPLIES if text.startswith("git-bob") else ()
     env = {"GITHUB_API_KEY": TOKEN}
@@ -140,6 +178,8 @@ def main():
         row("solve, 200 files", ours(program, 200))
         row("solve, 10,000 files", ours(program, 10_000))
         row("a comment not for the bot", ours(program, 200, "Thanks!", ()))
+        for trigger in ("solve", "prove"):
+            print(f"| Evidence: {evidence(program, trigger)} untested hunks named | | | | | |", flush=True)
         if quick:
             return
         row("solve, 100,000 files", ours(program, 100_000, repeats=1))

@@ -158,7 +158,7 @@ def test_a_local_solve_ends_with_its_verdict_and_reads_as_plain_text(repo):
     repo.model.play(FIX, *[finish(summary="Takes a List<int>, not `&lt;`.")] * 2)
     run = repo.run("solve", "Größter Teiler")
     verdict, last = run.stdout.splitlines()[-2:]
-    assert ("Checks fail" in verdict, last) == (True, "To take it: git merge git-bob/grosster-teiler")
+    assert ("Not verified" in verdict, last) == (True, "To take it: git merge git-bob/grosster-teiler")
     assert "Takes a List<int>, not `&lt;`." in run.stdout
     assert "what git does not track: new.py." in run.log
 

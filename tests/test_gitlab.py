@@ -146,6 +146,21 @@ def test_descriptions_pushes_and_review_requests_start_work(project, gitlab):
     assert [text.split(".**")[0] for text in project.posts(merge)] == ["**No problems found", "**No new problems found"]
 
 
+@pytest.mark.sandbox
+def test_each_push_is_proved_in_one_note_beside_the_review(project, gitlab):
+    check = """checks: ['python -c "from gcd import gcd; assert gcd(12, 18) == 6"']"""
+    gitlab.repo.commit("main", {".git-bob.yml": f"{check}\nprove: {{automatic: true}}\nreview: {{automatic: true}}"})
+    gitlab.repo.commit("topic", {"more.py": "x = 1\n"}, parent="main")
+    merge = gitlab.add_merge_request("topic")
+    event = {"object_kind": "merge_request", "object_attributes": {"iid": 1, "action": "open", "description": ""}}
+    project.webhook(event, finish())
+    gitlab.repo.commit("topic", {"gcd.py": FIXED})
+    event["object_attributes"] |= {"action": "update", "oldrev": merge["sha"]}
+    project.webhook(event, finish())
+    leads = [text.split("**")[1] for text in project.posts(merge)]
+    assert leads == ["Failed before, passes now:", "No problems found.", "No new problems found."]
+
+
 def test_a_missing_password_for_deploy_is_asked_for_in_gitlabs_words(project, gitlab):
     project.repo.env["GITLAB_CI"] = "true"
     note = gitlab.add_note(project.issue, "git-bob deploy", author="owner")

@@ -70,7 +70,7 @@ def test_an_error_goes_back_with_cell_and_traceback_and_one_that_stays_makes_a_d
     assert "\x1b" not in run.model[-1].text
     assert run.model[1].images
     assert repo.pull["draft"]
-    assert "**Checks fail.** `execute a.ipynb` fails." in repo.pull["body"]
+    assert "**Checks fail.** New or changed, and failing: `execute a.ipynb`." in repo.pull["body"]
 
 
 def test_what_an_earlier_version_saved_is_not_committed(repo):

@@ -12,12 +12,16 @@ import pytest
 
 from support.harness import BUGGY, FIX, FIXED, TEST
 from support.model import call, finish
+from support.packages import make_wheel
 
 pytestmark = pytest.mark.sandbox
 
 ADD_TEST = call("write_file", path="test_gcd.py", content=TEST)
 VERIFY = "python -m pytest -q test_gcd.py"
 PYTEST = "python3 -m pytest -q"
+PROVEN = "✅ **Failed before, passes now:** `test_gcd.py::test_common_factor`."
+RED = "def test_red():\n    assert False\n"
+TWO_TESTS = TEST + "\n\ndef test_zero():\n    assert gcd(7, 0) == 7\n"
 
 
 def table(body):
@@ -27,13 +31,59 @@ def table(body):
     return {command: (before.partition(" (")[0], after.partition(" (")[0]) for command, before, after in rows}
 
 
-def test_failed_before_passes_now(repo):
-    repo.solve(ADD_TEST, FIX, finish(verify=VERIFY))
+def test_a_fix_with_a_new_test_leads_with_the_proof(repo):
+    run = repo.solve(ADD_TEST, FIX, finish())
     body = repo.pull["body"]
-    assert f"✅ **Failed before, passes now:** `{VERIFY}`" in body
-    assert table(body) == {VERIFY: ("failed", "passed"), PYTEST: ("no tests yet", "passed")}
+    assert body.startswith(f"Closes #1.\n\n{PROVEN}\n\n> The loop")
+    assert (PROVEN in repo.posts[0], run.outputs["verdict"]) == (True, "proven")
+    assert table(body) == {PYTEST: ("no tests yet", "passed")}
     assert "assert 12 == 6" in body
     assert (repo.pull["draft"], "[!WARNING]" in body, repo.changed) == (False, False, ["gcd.py", "test_gcd.py"])
+
+
+def test_verify_is_judged_test_by_test(repo):
+    repo.configure("checks: []")
+    two = call("write_file", path="test_gcd.py", content=TWO_TESTS)
+    repo.solve(two, FIX, finish(verify=VERIFY))
+    assert PROVEN in repo.pull["body"]
+    assert "passing on the old source too: `test_gcd.py::test_zero`" in repo.pull["body"]
+
+
+def test_a_verify_that_greps_proves_nothing(repo):
+    run = repo.solve(
+        call("write_file", path="gcd.py", content=BUGGY + "WORD = 1\n"), finish(verify="grep -q WORD gcd.py")
+    )
+    assert (run.outputs["verdict"], "only inspects the changed text" in repo.pull["body"]) == ("passes", True)
+
+
+def test_a_script_that_the_change_mends_can_prove_it(repo):
+    repo.commit({"analyse.py": "print(1 / 0)\n"})
+    run = repo.solve(call("write_file", path="analyse.py", content="print(1)\n"), finish(verify="python analyse.py"))
+    assert run.outputs["verdict"] == "proven"
+
+
+def test_an_installation_voids_the_results_of_the_base(repo, index):
+    make_wheel(index.folders[0], "helper", {"helper.py": ""})
+    repo.commit({"test_gcd.py": "import helper\n\n\ndef test_nothing():\n    pass\n", "test_red.py": RED})
+    edit = call("write_file", path="gcd.py", content=BUGGY + "X = 1\n")
+    run = repo.solve(edit, finish(), call("install_packages", names=["helper"]), finish())
+    assert "Installed helper" in run.results[-1]
+    assert (run.outputs["verdict"], "Already failing: `test_red.py::test_red`" in repo.pull["body"]) == ("passes", True)
+
+
+def test_the_model_hears_once_of_old_failures_and_untested_hunks(repo):
+    repo.commit({"test_red.py": RED})
+    spare = call("write_file", path="spare.py", content="X = 1\n")
+    run = repo.solve(ADD_TEST + FIX + spare, finish(), call("write_file", path="notes.md", content="x\n"), finish())
+    assert "failing already without your change, and still fail: test_red.py::test_red." in run.results[3]
+    assert "needs these parts of it: spare.py:1." in run.results[3]
+    assert (repo.pull["draft"], run.outputs["verdict"], repo.model.script) == (False, "proven", [])
+
+
+def test_work_that_was_finished_stays_so_if_the_second_look_is_cut_off(repo):
+    repo.commit({"test_red.py": RED, ".git-bob.yml": "limits: {steps: 1}"})
+    run = repo.solve(ADD_TEST + FIX + finish())
+    assert (repo.pull["draft"], run.outputs["outcome"], run.outputs["verdict"]) == (False, "pull-request", "proven")
 
 
 def test_a_command_reads_as_it_was_written_above_its_output(repo):
@@ -43,10 +93,26 @@ def test_a_command_reads_as_it_was_written_above_its_output(repo):
     assert html.unescape(label) == verify.replace("@", "@\u2060").replace("#", "#\u2060")
 
 
-def test_a_follow_up_is_held_to_the_earlier_proof(repo):
-    repo.solve(ADD_TEST, FIX, finish(verify=VERIFY))
-    repo.solve(call("write_file", path="docs.md", content="Docs.\n"), finish())
-    assert f"✅ **Failed before, passes now:** `{VERIFY}`" in repo.pull["body"]
+def test_a_follow_up_says_what_its_commit_did_and_repeats_no_log(repo):
+    repo.solve(ADD_TEST, FIX, finish())
+    repo.solve(call("write_file", path="docs.md", content="Docs.\n"), finish(title="Add a page"))
+    assert (repo.pull["body"].count(PROVEN), "assert 12 == 6" in repo.pull["body"]) == (1, True)
+    assert "Add a page. It changes `docs.md`." in repo.posts[-1]
+    assert ("The verdict stays `proven`." in repo.posts[-1], "assert 12 == 6" in repo.posts[-1]) == (True, False)
+
+
+def test_a_follow_up_that_breaks_the_proof_says_so_even_in_an_edited_description(repo):
+    repo.solve(ADD_TEST, FIX, finish())
+    repo.pull["body"] = repo.pull["body"].replace("### Evidence", "### Evidence\n\nMy own note.")
+    repo.solve(call("write_file", path="gcd.py", content=BUGGY), finish(), finish())
+    assert "The verdict was `proven`, and is now `fails`." in repo.posts[-1]
+    body = repo.pull["body"]
+    assert ("My own note." in body, "Checks fail" in body, PROVEN in body, repo.pull["draft"]) == (
+        True,
+        True,
+        False,
+        True,
+    )
 
 
 def test_a_model_that_claims_success_on_failing_tests_yields_a_draft(repo):
@@ -65,7 +131,8 @@ def test_a_model_that_claims_success_on_failing_tests_yields_a_draft(repo):
         True,
         [],
     )
-    assert f"❌ **Checks fail.** `{PYTEST}` fails, and passed before the change." in body
+    assert "❌ **Checks fail.** The change breaks `test_gcd.py::test_common_factor`." in body
+    assert "breaks what passed without it: test_gcd.py::test_common_factor." in run.results[1]
     assert "assert 2 == 6" in body
     assert table(body) == {PYTEST: ("passed", "failed")}
     assert body.count("### Evidence") == 1
@@ -80,7 +147,8 @@ def test_a_failure_goes_back_to_the_model_and_can_be_mended(repo):
 def test_a_check_that_failed_before_too_is_said_to(repo):
     repo.configure("checks: ['echo a | grep b']")
     run = repo.solve(FIX, finish(), finish())
-    assert "It fails without your change too" in run.results[-1]
+    assert "failing already without your change" in run.results[-1]
+    assert (run.outputs["verdict"], repo.pull["draft"]) == ("unverified", False)
     assert "failed before the change too" in repo.pull["body"]
     assert table(repo.pull["body"]) == {"echo a \\| grep b": ("failed", "failed")}
 
@@ -88,13 +156,13 @@ def test_a_check_that_failed_before_too_is_said_to(repo):
 def test_a_new_test_that_passes_on_the_base_too_proves_nothing(repo):
     weak = call("write_file", path="test_gcd.py", content=TEST.replace("gcd(12, 18) == 6", "gcd(7, 0) == 7"))
     repo.solve(weak, FIX, finish(verify=VERIFY))
-    assert "passes without the change too, so it **proves nothing**" in repo.pull["body"]
+    assert "passes on the old source too, which proves nothing" in repo.pull["body"]
     assert "Failed before" not in repo.pull["body"]
 
 
 def test_a_script_that_the_base_lacks_proves_nothing(repo):
-    repo.solve(call("write_file", path="prove.py", content="pass\n"), finish(verify="python prove.py"))
-    assert "could not run before the change, so it **proves nothing**" in repo.pull["body"]
+    run = repo.solve(call("write_file", path="prove.py", content="pass\n"), finish(verify="python prove.py"))
+    assert (run.outputs["verdict"], "proves nothing" in repo.pull["body"]) == ("passes", True)
 
 
 def test_only_what_is_committed_can_make_a_check_pass(repo):
@@ -102,7 +170,7 @@ def test_only_what_is_committed_can_make_a_check_pass(repo):
     cheat = call("write_file", path="ok.local", content="x") + call("run", command="touch /tmp/ok ~/ok")
     run = repo.solve(cheat, FIX, finish(), finish())
     assert "ok.local is not in the commit" in run.results[-1]
-    assert repo.pull["draft"]
+    assert run.outputs["verdict"] == "unverified"
     assert "because `.gitignore` matches it: `ok.local`" in repo.pull["body"]
 
 
@@ -158,9 +226,6 @@ def test_cargo_is_used(repo):
     assert table(repo.pull["body"]) == {"cargo test --offline": ("failed", "passed")}
 
 
-TWO_TESTS = TEST + "\n\ndef test_zero():\n    assert gcd(7, 0) == 7\n"
-
-
 @pytest.mark.parametrize(
     ("step", "warning"),
     [
@@ -199,8 +264,8 @@ def test_a_verify_that_found_no_test_on_the_base_proves_nothing(repo):
 def test_deleting_or_bending_the_failing_test_is_no_proof(repo, old, new):
     repo.commit({"test_gcd.py": TWO_TESTS})
     repo.solve(call("edit_file", path="test_gcd.py", old=old, new=new), finish())
-    assert "Existing tests were touched" in repo.posts[0]
-    assert "Failed before, passes now" not in repo.pull["body"]
+    assert "`test_gcd.py::test_common_factor`" in repo.pull["body"]
+    assert "**Checks pass.**" in repo.posts[0]
 
 
 SRC_LAYOUT = {

@@ -157,6 +157,20 @@ def test_on_gitea_the_workflows_token_pushes_and_says_what_it_lacks(repo, gitea)
     assert re.search("No pull request could be opened.*GIT_BOB_TOKEN", actions.last_post(1))
 
 
+def test_on_gitea_each_push_is_proved_in_one_comment(repo, gitea):
+    actions = Actions(repo, gitea)
+    project = actions.project
+    check = """checks: ['python -c "from gcd import gcd; assert gcd(12, 18) == 6"']"""
+    project.commit({".git-bob.yml": f"{check}\nprove: {{automatic: true}}"}, branch="main")
+    project.commit({"more.py": "x = 1\n"}, branch="main", new_branch="topic")
+    project.add_pull("topic", "WIP: Mend gcd")
+    assert actions.serve("WIP: Mend gcd").outputs["verdict"] == "unverified"
+    pushed = project.commit({"gcd.py": FIXED}, branch="topic")
+    assert actions.serve(["synchronized", pushed]).outputs["verdict"] == "proven"
+    (comment,) = project.api("maintainer", "GET", "/issues/1/comments")
+    assert comment["body"].startswith("✅ **Failed before, passes now:**")
+
+
 def test_on_gitea_a_push_is_reviewed_but_an_outsiders_code_is_not(repo, gitea):
     actions = Actions(repo, gitea)
     project = actions.project

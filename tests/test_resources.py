@@ -37,7 +37,7 @@ def test_a_check_and_the_python_session_have_the_same_bound(repo):
     results = repo.solve(call("python", code=greedy), call("python", code="6 * 7"), FIX, finish(), finish()).results
     assert results[0].startswith("The session was stopped, because it used more than 1.2 GB")
     assert results[1] == "42"
-    assert (repo.pull["draft"], "failed (exit 137)" in repo.pull["body"]) == (True, True)
+    assert "**Not verified.** `python3 greedy.py` did not finish: it was stopped, because it used" in repo.pull["body"]
 
 
 def test_too_many_processes(repo):

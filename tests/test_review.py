@@ -140,6 +140,27 @@ def test_only_what_fails_on_the_head_and_not_on_the_base_is_reproduced(repo, pul
     assert ("AssertionError: 12" in body) == (command == REPRODUCE)
 
 
+NEW_PARAMETER = FIXED.replace("(a, b):", "(a, b, scale=1):").replace("abs(a)", "abs(a) + scale - 1")
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("python -c 'from gcd import gcd; assert gcd(12, 18, scale=2) == 12'", "**reproduced**"),
+        ("python -c 'from gcd import gcd; gcd(12, 18, scale=2); import not_installed'", "not reproduced"),
+        ("python -c 'from gcd import gcd; gcd(12, 18, factor=2)'", "not reproduced"),
+        ("! grep -q scale gcd.py", "not reproduced: its command only reads the changed text"),
+    ],
+)
+def test_a_fault_in_a_new_parameter_is_reproduced_and_a_commands_own_fault_is_not(repo, command, said):
+    repo.commit({"gcd.py": FIXED})
+    second_pass = [] if said == "**reproduced**" else [UPHELD]
+    pull = repo.pull_request({"gcd.py": NEW_PARAMETER})
+    review(repo, pull, finding("+ scale - 1", reproduce=command), DONE, *second_pass)
+    assert said in repo.github.review_comments[0]["body"]
+
+
 def test_a_second_pass_with_a_fresh_context_drops_what_it_refutes(repo, pull):
     both = say("My first thoughts.") + finding() + finding("while b:", comment="It never ends.")
     run = review(repo, pull, both, DONE, call("refute", number=2, reason="b shrinks."), UPHELD)

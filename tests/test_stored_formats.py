@@ -85,7 +85,8 @@ def test_paused_work(repo):
     repo.github.add_pull("git-bob/issue-1-2", body=DRAFT, author=BOT, draft=True)
     repo.github.add_comment(1, STATUS, BOT)
     repo.comment("git-bob continue", finish())
-    assert repo.pull["body"].startswith("Closes #1.\n\n> The loop returned too early.\n\n### Evidence")
+    assert repo.pull["body"].startswith("Closes #1.\n\n✅ **Failed before")
+    assert "\n\n> The loop returned too early.\n\n### Evidence" in repo.pull["body"]
     assert (repo.pull["draft"], f"**Failed before, passes now:** `{VERIFY}`" in repo.pull["body"]) == (False, True)
 
 

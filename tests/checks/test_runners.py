@@ -3,7 +3,7 @@
 import json
 import shutil
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -25,7 +25,6 @@ class Project:
     tail: str = ""
     asks_for_half: tuple = ("", "")
     needs: str = ""
-    more: dict = field(default_factory=dict)
 
     def suite(self, *names):
         cases = {
@@ -174,7 +173,15 @@ def _parameter(name):
     return pytest.param(name, marks=[pytest.mark.real] if needs_components else [])
 
 
-@pytest.fixture(params=map(_parameter, PROJECTS))
+# These only show that the hooks reach a runner that is started in another way.
+VARIANTS = ("pytest in make", "pytest with xdist", "node:test, the machine's", "cargo, from outside")
+each_project = pytest.mark.parametrize("project", list(map(_parameter, PROJECTS)), indirect=True)
+each_runner = pytest.mark.parametrize(
+    "project", [_parameter(name) for name in PROJECTS if name not in VARIANTS], indirect=True
+)
+
+
+@pytest.fixture
 def project(request, branch, cache):
     project = PROJECTS[request.param]
     if project.needs in ("runners", "javascript"):
@@ -194,6 +201,7 @@ def prove(branch, project, change):
     return branch.prove(project.files | project.side(OLD), change)
 
 
+@each_project
 def test_a_fix_is_proven_beside_an_old_failure(branch, project):
     result = prove(branch, project, project.side((*OLD, "sum"), MEND, ("2 * a", "a + a")))
     assert (result["verdict"], result["proving"]) == ("proven", [project.name % "sum"])
@@ -201,16 +209,19 @@ def test_a_fix_is_proven_beside_an_old_failure(branch, project):
     assert [place.partition(":")[0] for place in result["untested_hunks"]] == [project.source]
 
 
+@each_runner
 def test_a_break_is_named(branch, project):
     result = prove(branch, project, project.side((*OLD, "sum"), MEND, HARM))
     assert (result["verdict"], result["failing"]) == ("fails", [project.name % "twice"])
 
 
+@each_runner
 def test_a_deleted_test_is_run_in_its_old_form(branch, project):
     result = prove(branch, project, project.side(("a_red", "zero", "sum"), MEND, HARM))
     assert (result["verdict"], result["silenced"]) == ("passes", [project.name % "twice"])
 
 
+@each_runner
 def test_a_new_function_is_tested_and_not_proven(branch, project):
     result = prove(branch, project, project.side((*OLD, "half"), more=project.half))
     assert (result["verdict"], result["new"]) == ("tested", [project.name % "half"])
