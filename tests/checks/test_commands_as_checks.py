@@ -10,7 +10,8 @@ SCRIPT = "from gcd import gcd\nassert gcd(7, 0) == 7\n"
 WRITES_JUNIT = """\
 from gcd import gcd
 results = {"zero": gcd(7, 0) == 7, "factor": gcd(12, 18) == 6}
-rows = [f'<testcase classname="Gcd" name="{name}">{"" if ok else "<failure/>"}</testcase>' for name, ok in results.items()]
+row = '<testcase classname="Gcd" name="{}">{}</testcase>'
+rows = [row.format(name, "" if ok else "<failure/>") for name, ok in results.items()]
 open("report.xml", "w").write(f'<testsuite name="all">{"".join(rows)}</testsuite>')
 """
 OLD_REPORT = '<testsuite><testcase classname="Old" name="stale"/></testsuite>'
