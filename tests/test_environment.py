@@ -69,7 +69,7 @@ def test_missing_dependencies_are_installed_at_their_pinned_versions(repo, index
     publish(index, version="2.0")
     repo.commit(files | {"test_lib.py": "import tinylib\n\ndef test_it():\n    assert tinylib.VERSION == '1.0'\n"})
     repo.solve(*SOLVE)
-    assert "| ✅ passed | ✅ passed |" in repo.pull["body"]
+    assert "| ✅ passed (1) | ✅ passed (1) |" in repo.pull["body"]
 
 
 def test_nothing_is_installed_where_nothing_is_missing(repo):

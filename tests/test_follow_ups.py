@@ -1,5 +1,6 @@
 """A pull request's life after its first commit, and work that stops half-way."""
 
+import re
 import signal
 import time
 
@@ -87,14 +88,14 @@ def test_a_second_solve_continues_the_open_pull_request_and_keeps_a_persons_comm
     assert repo.git.git("rev-parse", "git-bob/issue-1^") == theirs
     assert repo.changed == ["docs.md", "gcd.py", "theirs.txt"]
     assert repo.pull["title"] == "Fix gcd"
-    assert repo.pull["body"].startswith("Closes #1.\n\n> Fixes gcd and documents it.")
+    assert re.match(r"Closes #1.\n\n\*\*Not verified.*\n\n> Fixes gcd and documents it.", repo.pull["body"])
 
 
 def test_what_a_person_wrote_or_chose_is_kept_and_the_evidence_is_renewed(repo):
     repo.solve(*SOLVE)
     repo.pull.update(body="My own words.\r\n\r\n" + repo.pull["body"].replace("\n", "\r\n"), draft=True)
     repo.solve(call("write_file", path="requirements.txt", content="# none\n"), finish(summary="New."), on=repo.pull)
-    assert repo.pull["body"].startswith("My own words.\n\nCloses #1.\n\n> The loop returned too early.")
+    assert re.match(r"My own words.\n\nCloses #1.\n\n\*\*.*\n\n> The loop returned too early.", repo.pull["body"])
     assert ("Dependencies were touched" in repo.pull["body"], repo.pull["draft"]) == (True, True)
     edited = repo.pull["body"] = repo.pull["body"].replace("### Evidence\n", "### Evidence\nI ran it by hand.")
     repo.solve(DOCS, finish(), on=repo.pull)
@@ -136,7 +137,7 @@ def meanwhile(repo, files, **options):
 
 @pytest.mark.sandbox
 def test_if_the_branch_moved_the_change_is_rebased_and_checked_again(repo):
-    repo.configure("checks: [test ! -e theirs.txt]")
+    repo.configure("checks: [test ! -e theirs.txt || grep -q 'return b' gcd.py]")
     pull = repo.pull_request({"a.txt": "a\n"})
     repo.solve(FIX, meanwhile(repo, {"theirs.txt": "x", "gcd.py": "# Theirs.\n" + BUGGY}), on=pull)
     assert repo.git.read("feature", "gcd.py").decode() == "# Theirs.\n" + FIXED

@@ -207,7 +207,8 @@ def test_python_and_node_are_both_tested_and_what_cannot_run_is_named(repo):
     (programs / "go").write_text("#!/bin/sh\necho 'go: command not found' >&2; exit 127\n")
     (programs / "go").chmod(0o755)
     repo.solve(FIX, finish(), env={"PATH": f"{programs}:{repo.env['PATH']}"})
-    assert table(repo.pull["body"]) == {PYTEST: ("failed", "passed"), "cd web && npm test": ("failed", "passed")}
+    rows = table(repo.pull["body"])
+    assert (rows[PYTEST], rows["cd web && npm test"]) == (("failed", "passed"), ("failed", "passed"))
     assert "`cd tool && go test ./...` could not run: `go` is not installed." in repo.pull["body"]
 
 

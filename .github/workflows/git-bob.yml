@@ -6,7 +6,7 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [opened]
   issue_comment:
     types: [created]
-  # For `review` in .git-bob.yml. Without automatic or requested reviews, `opened` alone is enough.
+  # For `review` and `prove` in .git-bob.yml. Without those, `opened` alone is enough.
   pull_request:
     types: [opened, reopened, synchronize, ready_for_review, review_requested]
   pull_request_review:

@@ -89,8 +89,14 @@ class Checker:
     def _suites(self, base: str, result: str, commands: Sequence[str]) -> list[Suite]:
         trees = [self.store.tree_of(base), self.store.tree_of(result)]
         runs = self.runs.get_all([Order(command, tree) for command in commands for tree in trees])
-        pairs = zip(commands, runs[0::2], runs[1::2], strict=True)
-        return [Suite(command, before, after, self.runs.timeout) for command, before, after in pairs]
+        suites = []
+        for command, before, after in zip(commands, runs[0::2], runs[1::2], strict=True):
+            if before.results and not after.results and after.own.passed:
+                after = replace(
+                    after, problem="it exited with 0, but the results that it leaves on the base are missing"
+                )
+            suites.append(Suite(command, before, after, self.runs.timeout))
+        return suites
 
     def _split(self, base: str, result: str, suites: list[Suite], verify: str = "") -> Split:
         old, new = (self.runs.files(self.store.tree_of(source)) for source in (base, result))

@@ -25,8 +25,6 @@ def reproduce(runs: Runs, split: Split, command: str) -> Reproduction:
         return found
     if head.obstacle:
         return replace(found, doubt=f"could not run: {head.obstacle}")
-    if reads_the_change(split, COMMAND, command):
-        return replace(found, doubt="only reads the changed text")
 
     new = [failure for failure in _failures(head) if not base.result_of(failure.case).failed]
     if not new:
@@ -35,6 +33,8 @@ def reproduce(runs: Runs, split: Split, command: str) -> Reproduction:
     if not new and not found.lacking:
         return found
     found = replace(found, failed_on_base=False)
+    if reads_the_change(split, COMMAND, command):
+        return replace(found, doubt="only reads the changed text")
 
     repeats = reruns.QUICK_REPEATS if max(head.seconds, base.seconds) <= reruns.QUICK_SECONDS else 1
     again = runs.get_all([replace(order, attempt=number + 1) for number in range(repeats) for order in orders])

@@ -84,7 +84,9 @@ def _in_suite_order(runs: Runs, suite: Suite, finding: Finding, differs_before: 
     if differs_before:
         return replace(finding, kind=Kind.FLAKY)
     # It only fails without the tests that come before it.
-    return replace(finding, kind=Kind.PASSES_ANYWAY) if finding.kind is Kind.PROVES else None
+    if finding.kind is Kind.PROVES:
+        return replace(finding, kind=Kind.PASSES_ANYWAY)
+    return None if after.passed else finding
 
 
 def _flaky_old_failures(runs: Runs, suite: Suite, findings: list[Finding]) -> dict[Case, Finding]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from git_bob.core.marker import is_marked
 from git_bob.core.threads import Command, Post, Request
-from git_bob.forges.github_json import to_pull_request
+from git_bob.forges.github_json import login, to_pull_request
 from git_bob.intake.events import build_request
 
 # Gitea says `synchronized`.
@@ -20,5 +20,5 @@ def push_in(event: str, payload: dict[str, Any]) -> Request | None:
     # The bot's own pull request opens with its verdict.
     if payload["action"] == "opened" and is_marked(pull["body"] or "") and not to_pull_request(pull).fork:
         return None
-    post = Post("comment", 0, payload["sender"]["login"], "outsider", "")
+    post = Post("comment", 0, login(pull), "outsider", "")
     return replace(build_request(payload, f"prove-{pull['head']['sha'][:12]}", post, Command("prove")), automatic=True)

@@ -39,7 +39,9 @@ def _opening(job: Job, destination: Destination, work: Work, origin: dict[str, i
 
 
 def _with_lead(opening: str, work: Work) -> str:
-    """The verdict stands first, below the line that links the issue."""
+    """The verdict stands first, below the line that links the issue. Where there is one, it keeps its place."""
+    if LEAD.search(opening):
+        return LEAD.sub(lambda _: lead(work.evidence), opening, count=1)
     first, _, rest = opening.partition("\n\n")
     if re.fullmatch(r"(?:Closes|Follows up on) \S+", first.strip()):
         return paragraphs(first, lead(work.evidence), rest)
@@ -86,8 +88,8 @@ def update_pull_request(job: Job, destination: Destination, pull: PullRequest, w
     marker, parts = job.marker_of(pull), _PARTS.match(printable(pull.body))
     facts, body = marker.facts if marker else {}, pull.body
     if parts and facts.get("observed") == _digest(parts[2]):
-        opening = re.sub(rf"{LEAD.pattern}\n*", "", parts[1], count=1)
-        if work.finished and facts.get("opening") == _digest(opening):
+        opening = parts[1]
+        if work.finished and facts.get("opening") == _digest(re.sub(rf"{LEAD.pattern}\n*", "", opening, count=1)):
             opening = _opening(
                 job, destination, work, {verb: facts[verb] for verb in ("closes", "follows") if verb in facts}
             )

@@ -21,7 +21,8 @@ _RUNNER = re.compile(
     r"(?:^|[;&|(]\s*|\b(?:-m|npx|run|exec)\s+|\s-m\s*)(?:\S*/)?(pytest|unittest|jest|vitest|mocha|ctest)(?![\w./-])"
     r"|\b(go test|cargo test|node --test)\b"
 )
-_JUNIT_NAME = re.compile(r"(?i)junit|xunit|^TEST-|^(?:test[-_]?)?(?:results?|reports?)\.xml$")
+_JUNIT_NAME = re.compile(r"(?i)junit|xunit|^TEST-|^test[-_]?(?:results?|reports?)\.xml$")
+_REPORT_NAME = re.compile(r"(?i)^(?:results?|reports?)\.xml$")
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "git-bob"}
 
 
@@ -127,7 +128,9 @@ def _is_junit(file: Path) -> bool:
     with file.open("rb") as stream:
         start = stream.read(4096)
     first_element = re.search(rb"<([A-Za-z][\w:-]*)", start)
-    return first_element[1].startswith(b"testsuite") if first_element else bool(_JUNIT_NAME.search(file.name))
+    if first_element:
+        return first_element[1].startswith(b"testsuite")
+    return bool(_JUNIT_NAME.search(file.name) or (start and _REPORT_NAME.search(file.name)))
 
 
 def _regular_files(folder: Path) -> list[Path]:
