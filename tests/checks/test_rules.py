@@ -25,7 +25,7 @@ PASSED, FAILED, SKIPPED, LOST, ABSENT = Status
         (SKIPPED, PASSED, SKIPPED, None, False, None),
         (LOST, PASSED, ABSENT, None, False, Kind.NOT_COMPARED),
         (PASSED, PASSED, FAILED, FAILED, True, Kind.CHANGED_EXPECTATION),
-        (FAILED, PASSED, FAILED, FAILED, True, Kind.CHANGED_EXPECTATION),
+        (FAILED, PASSED, FAILED, FAILED, True, Kind.PROVES),
         (PASSED, PASSED, PASSED, FAILED, True, Kind.DROPPED),
         (PASSED, ABSENT, None, FAILED, True, Kind.DROPPED),
         (PASSED, SKIPPED, None, FAILED, True, Kind.DROPPED),
@@ -87,7 +87,8 @@ TIMED_OUT = run(PASSED, LOST, code=None, problem="it was stopped at its time lim
         ([check(after=run(code=127, obstacle="`go` is not installed"))], Verdict.UNVERIFIED),
         ([check(), check(after=TIMED_OUT)], Verdict.UNVERIFIED),
         ([check(), check(after=run(problem="the results file is broken"))], Verdict.UNVERIFIED),
-        ([check(), check(after=run(code=2))], Verdict.UNVERIFIED),
+        ([check(), check(after=run(code=2))], Verdict.PASSES),
+        ([check(after=run(code=2))], Verdict.UNVERIFIED),
         ([], Verdict.UNVERIFIED),
     ],
 )

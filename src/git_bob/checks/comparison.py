@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
-from git_bob.checks.evidence import Finding
+from git_bob.checks.evidence import STILL_RED, Finding
 from git_bob.checks.results import COMMAND, Case, Result, Status
 from git_bob.checks.rules import Kind, Sides, kind_of
 from git_bob.checks.runs import Runs
@@ -150,7 +150,8 @@ class Comparison:
         if found is Kind.NEW_FAILING:
             return Finding(found, case, command, base, result, (split.result.tree, split.result.tree))
         if overlay:
-            return Finding(found, case, command, overlay, result, (split.new_tests_on_base, split.result.tree))
+            note = STILL_RED if old_form and old_form.failed else ""
+            return Finding(found, case, command, overlay, result, (split.new_tests_on_base, split.result.tree), note)
         return Finding(found, case, command, base, result, (split.base.tree, split.result.tree))
 
 

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from git_bob.checks.results import COMMAND, Case, Result, Run
 from git_bob.checks.rules import Kind
 
+# Notes of a finding.
+IN_ORDER = "it ends so only in the suite's order"
+STILL_RED = "it was rewritten, and its old form fails on both sides"
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from git_bob.checks.evidence import Finding
+from git_bob.checks.evidence import IN_ORDER, Finding
 from git_bob.checks.results import COMMAND, Case, Result, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
@@ -12,8 +12,6 @@ QUICK_SECONDS = 10
 QUICK_REPEATS = 3
 # Tests that fail on both sides decide nothing, so they get little time to show that they are flaky.
 MAX_SECONDS_OF_OLD_FAILURES = 1
-
-IN_ORDER = "only in the suite's order"
 
 
 def confirmed(runs: Runs, suite: Suite, findings: list[Finding]) -> list[Finding]:

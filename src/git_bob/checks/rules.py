@@ -72,11 +72,9 @@ def _failing(sides: Sides) -> Kind:
 
 
 def _passing(sides: Sides) -> Kind | None:
-    if sides.old_tests in _FAILED and sides.overlay is not Status.PASSED:
-        return Kind.CHANGED_EXPECTATION
-    if sides.old_tests in _FAILED and sides.base is Status.PASSED:
-        # It was loosened until both sides pass, and so asks for nothing in place of what it asked for.
-        return Kind.DROPPED
+    if sides.base is Status.PASSED and sides.old_tests in _FAILED:
+        # A test that was loosened until both sides pass asks for nothing in place of what it asked for.
+        return Kind.DROPPED if sides.overlay is Status.PASSED else Kind.CHANGED_EXPECTATION
     if sides.overlay is None:
         return None
     if sides.overlay in _FAILED:

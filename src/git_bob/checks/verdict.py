@@ -53,11 +53,11 @@ def gaps(evidence: Evidence) -> list[Check]:
     tested = {language_of(test.case.file) for check in evidence.checks for test in check.tests if test.passed}
     found = []
     for check in evidence.checks:
-        could_not_start = check.after.obstacle not in ("", NO_TESTS)
-        if could_not_start:
-            if check.notebook or not evidence.languages <= tested:
-                found.append(check)
-        elif check.after.problem or (check.after.own.failed and not check.tests and not _is_flaky(check)):
+        after = check.after
+        said_nothing = after.obstacle not in ("", NO_TESTS) or (after.own.failed and not check.tests)
+        # Another check may test all that has changed, as beside a linter that was failing already.
+        covered = any(tested) and evidence.languages <= tested and not check.notebook
+        if after.problem or (said_nothing and not covered and not _is_flaky(check)):
             found.append(check)
     return found
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
-from git_bob.checks.evidence import Check, Evidence, Finding
+from git_bob.checks.evidence import STILL_RED, Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, NO_TESTS
 from git_bob.checks.rules import Kind
 from git_bob.checks.verdict import Verdict, gaps, hopeless, judge, new_tests
@@ -13,6 +14,7 @@ from git_bob.core.text import count, some
 from git_bob.publish.sanitise import safe_line
 
 MAX_NAMES = 3
+USUAL_NAME_LENGTH = 80
 
 _PHRASES = {
     Verdict.FAILS: "Checks fail",
@@ -54,8 +56,11 @@ def lead(evidence: Evidence) -> str:
 
 
 def names(findings: Iterable[Finding], most: int = MAX_NAMES) -> str:
-    """The first few tests, and how many more there are."""
-    return some(dict.fromkeys(shown(finding.name) for finding in findings), most)
+    """The first few tests, or fewer if their names are long, and how many more there are."""
+    listed = list(dict.fromkeys(shown(finding.name) for finding in findings))
+    lengths = accumulate(len(name) for name in listed[:most])
+    fitting = sum(1 for length in lengths if length <= most * USUAL_NAME_LENGTH)
+    return some(listed, max(fitting, 1))
 
 
 def shown(text: str) -> str:
@@ -156,4 +161,7 @@ def _silenced(evidence: Evidence) -> list[str]:
         sentences.append(f"⚠️ The change silences {names(unrunnable)}, which passed before and can no longer be run.")
     if changed:
         sentences.append(f"⚠️ Changed expectation: {names(changed)} fails in its old form.")
+    bent = [finding for finding in evidence.of(Kind.PROVES, Kind.PASSES_ANYWAY) if finding.note == STILL_RED]
+    if bent:
+        sentences.append(f"⚠️ The change rewrites {names(bent)}, which failed before and still fails in its old form.")
     return sentences

@@ -4,8 +4,7 @@ import html
 import re
 from typing import Any
 
-from git_bob.checks.evidence import Check, Evidence, Finding
-from git_bob.checks.reruns import IN_ORDER
+from git_bob.checks.evidence import IN_ORDER, Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, NO_TESTS, Result, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.verdict import Verdict, gaps, hopeless, judge, new_tests

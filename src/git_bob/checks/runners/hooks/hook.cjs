@@ -12,6 +12,9 @@ const RUNNERS = [
 ];
 const NO_TEST_RUN = ["--version", "--help", "--listTests", "--showConfig", "--clearCache", "bench", "list"];
 
+let restoreArguments = () => {};
+exports.restoreArguments = () => restoreArguments();
+
 // The arguments without some switches, and without some options and their values.
 function without(words, switches, options) {
   const kept = [];
@@ -86,6 +89,9 @@ function hookIn() {
   if (runner && !words.some((word) => NO_TEST_RUN.includes(word))) {
     const end = words.includes("--") ? words.indexOf("--") : words.length;
     process.argv.splice(2, end, ...runner[1](words.slice(0, end)));
+    // Tests can read the arguments too, so they are put back once the runner has seen them.
+    restoreArguments = () => process.argv.splice(2, process.argv.length, ...words);
+    if (runner[1] === jest) setImmediate(restoreArguments);
     return takeOver();
   }
   // For a program such as tsx, which hands these on to Node: see `shim.sh`.

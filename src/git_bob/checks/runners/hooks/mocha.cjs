@@ -1,5 +1,6 @@
 // A reporter for mocha that records each test, runs on after failures, and runs only the selected tests.
 "use strict";
+const { restoreArguments } = require("./hook.cjs");
 const { recorder, selection } = require("./records.cjs");
 
 function place(item, file) {
@@ -21,6 +22,7 @@ function plan(suite, wanted, write) {
 
 module.exports = function Reporter(runner) {
   const write = recorder("mocha");
+  restoreArguments();
   const print = process.stdout.write.bind(process.stdout);
   const counts = { passed: 0, failed: 0, skipped: 0 };
   const report = (status) => (item, error) => {
