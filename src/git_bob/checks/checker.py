@@ -14,7 +14,7 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs, Sandbox
 from git_bob.checks.source.code import language_of
-from git_bob.checks.source.roles import Roles, looks_like_a_test, scripts_in
+from git_bob.checks.source.roles import Roles, looks_like_a_test, scripts_in, spelled_out
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite, part_of
 from git_bob.core.review import Reproduction
@@ -84,7 +84,9 @@ class Checker:
     def passes(self, source: str, command: str) -> bool:
         """Whether a command passes on a tree or commit, and ran a test if it reports any."""
         run = self.runs.get(Order(command, self.store.tree_of(source)))
-        return run.own.passed and (not run.results or any(test.passed for test in run.tests))
+        if not run.own.passed or any(result.failed for result in run.results.values()):
+            return False
+        return not run.results or any(test.passed for test in run.tests)
 
     def _suites(self, base: str, result: str, commands: Sequence[str]) -> list[Suite]:
         trees = [self.store.tree_of(base), self.store.tree_of(result)]
@@ -110,7 +112,10 @@ class Checker:
         results = [result for suite in suites for run in (suite.before, suite.after) for result in run.results.values()]
         guess = not suites or not all(_names_its_files(suite) for suite in suites)
         changes = [change for change in self.store.changes(old.tree, new.tree) if not self.sandbox.hides(change.path)]
-        return Split(old, new, changes, Roles(results, scripts, guess, [old, new]), {result.case for result in results})
+        roles = Roles(results, scripts, guess, [old, new])
+        if any("doctest" in spelled_out(suite.command, new) for suite in suites):
+            roles.with_doctests |= {change.path for change in changes}
+        return Split(old, new, changes, roles, {result.case for result in results})
 
     def _findings(self, split: Split, suite: Suite, known: set[Case]) -> list[Finding]:
         findings = Comparison(self.runs, split, suite, known).findings()

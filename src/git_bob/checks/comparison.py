@@ -60,8 +60,17 @@ class Comparison:
     def _on_base(self, case: Case) -> Result:
         found = self.suite.before.result_of(case)
         if found.status is Status.NOT_RUN and self.result[case].failed:
-            return self._failed_under_another_name.get(case.family, found)
+            return self._moved(case) or self._failed_under_another_name.get(case.family, found)
         return found
+
+    def _moved(self, case: Case) -> Result | None:
+        """The failure on the base of the same test in another file, which has it no longer."""
+        split = self.split
+        for test in self._failed_under_another_name.values():
+            if test.case.names == case.names and test.case.suite != case.suite:
+                body = split.body(case, split.result).split()
+                return test if body and body == split.body(test.case, split.base).split() else None
+        return None
 
     @cached_property
     def _failed_under_another_name(self) -> dict[Case, Result]:
@@ -72,6 +81,8 @@ class Comparison:
     def _rewritten(self, case: Case) -> bool:
         if case == COMMAND:
             return self.split.rewrites_command(self.suite.command)
+        if self.result[case].failed and self._moved(case):
+            return False
         is_new = case not in self.suite.before.results and self.base[case].status is Status.NOT_RUN
         return self.split.rewritten(case) or (is_new and self.split.touched(case))
 
@@ -87,7 +98,7 @@ class Comparison:
         if base.group or result.failed:
             return False
         if not base.passed:
-            return base.failed and base.case == case and result.passed and self.split.rewritten(case)
+            return base.failed and base.case == case and result.passed and self.split.touched(case)
         return not result.passed or self.split.touched(case)
 
     def _results_on(self, tree: str, cases: list[Case]) -> dict[Case, Result]:
@@ -141,6 +152,11 @@ class Comparison:
                 return Finding(Kind.CHANGED_EXPECTATION, old_form.case, command, base, replace(old_form, group=True))
             if overlay and overlay.case != case and not (old_form and old_form.failed):
                 return None
+
+        mended = base.failed and base.case == case and old_form and old_form.passed and not rewritten
+        if mended and overlay and overlay.case != case:
+            # With the new tests its file does not load on the base, so its old form speaks for it.
+            return Finding(Kind.PROVES, case, command, base, result, (split.base.tree, split.old_tests_on_result))
 
         found = kind_of(Sides(base.status, result.status, _status(overlay), _status(old_form), rewritten))
         if found is None:

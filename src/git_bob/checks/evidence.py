@@ -1,8 +1,9 @@
 """What the program observed about a change."""
 
+import re
 from dataclasses import dataclass, field
 
-from git_bob.checks.results import COMMAND, Case, Result, Run
+from git_bob.checks.results import COMMAND, Case, Result, Run, Status
 from git_bob.checks.rules import Kind
 
 # Notes of a finding.
@@ -50,6 +51,11 @@ class Check:
     def tests(self) -> list[Result]:
         """The single tests on the result."""
         return (self.partial or self.after).tests
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether a failed test may have kept a later step of the command from running."""
+        return self.after.own.status is Status.NOT_RUN and "&&" in re.sub(r"^cd \S+ &&", "", self.command)
 
 
 @dataclass(frozen=True)

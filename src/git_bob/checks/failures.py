@@ -41,13 +41,14 @@ class Failures:
         """The name for want of which a test failed on the base, if that was the cause."""
         file, code = self.split.code_of(case, command)
         name = self.name_reported(case, command, failure)
-        if name and (failure.case == case or self.split.touched(case) or self._is_new(name)):
+        if name and self._new.has(name):
             return name
         if failure.case != case:
             return ""
         reached = self._reached(case, failure) or code
         words = set(re.findall(r"\w+", reached))
-        unheard_of = {name for name in self._new.definitions & words if not self._is_known_to_the_base(name)}
+        mentioned = (self._new.definitions | self._new.keys) & words
+        unheard_of = {name for name in mentioned if not self._is_known_to_the_base(name)}
         return new_names.new_name_used(file, reached, self._new, unheard_of) or self._only_new_name
 
     @cached_property
@@ -68,9 +69,6 @@ class Failures:
         """The name that a failure itself says is missing, if it was the test that asked for it."""
         _, code = self.split.code_of(case, command)
         return new_names.name_reported_missing(failure.message, code, self._arose_in_source(case, failure), self._new)
-
-    def _is_new(self, name: str) -> bool:
-        return name in self._new.definitions or any(name in path for path in self._new.paths)
 
     def _may_compile(self, case: Case) -> bool:
         """Whether a compiler's words in a test's own failure can be about that test."""

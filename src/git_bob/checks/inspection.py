@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from git_bob.checks.evidence import Finding
+from git_bob.checks.files import Files
 from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import JAVASCRIPT, language_of
+from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.roles import programs_in, spelled_out
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite
@@ -22,12 +24,13 @@ _LINTER = re.compile(
     r"|eslint|prettier|biome|standard|xo|tsc|gofmt|vet|golangci-lint|clippy|fmt|shellcheck|yamllint|markdownlint"
 )
 _SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
-_READS_CODE = re.compile(r"\bgetsource\w*\(|\bgetdoc\(|\.__(?:doc|code|annotations)__\b|\bdis\.\w+\(")
+_READS_CODE = re.compile(r"\bgetsource\w*\(|\.__(?:code|annotations)__\b|\bdis\.\w+\(")
 _READS_A_FILE = re.compile(
     r"\bopen\(|\bread_?(?:text|bytes|file\w*|lines|to_string)\b|include_str!|\b(?:exists\w*|is_?file)\(|\bgrep\b",
     re.IGNORECASE,
 )
-_OWN_FILES = re.compile(r"tmp|temp(?!erature|late)|write", re.IGNORECASE)
+_READS_DOCSTRINGS = re.compile(r"\bgetdoc\(|\.__doc__\b")
+_OWN_FILES = re.compile(r"\btmp|\btempfile\b|Temp(?:Dir|orary)|\bmkdtemp|\.write\w*\(|\b[wW]riteFile")
 # A first line that ends whatever runs the file. A compiled language would fail with or without a test that calls it.
 _TRIPWIRES = {
     "python": "raise RuntimeError('git-bob')",
@@ -64,13 +67,16 @@ def inspected(runs: Runs, split: Split, order: Order | None, finding: Finding) -
 
 def reads_the_change(split: Split, case: Case, command: str) -> bool:
     """Whether a test's own code shows that it looks at the changed text, or no code has changed at all."""
-    changed = [change.path for change in split.effective]
-    if not changed:
+    if not split.effective:
         return True
+    changed = [change.path for change in split.source]
     _, code = split.code_of(case, command)
     if case == COMMAND and _only_reads(spelled_out(command, split.result), changed):
         return True
     if _READS_CODE.search(code):
+        return True
+    changes_docstrings = (_docstrings(path, split.base) != _docstrings(path, split.result) for path in changed)
+    if _READS_DOCSTRINGS.search(code) and any(changes_docstrings):
         return True
     # A test that writes files may give them any name.
     if not _READS_A_FILE.search(code) or (_OWN_FILES.search(code) and "__file__" not in code):
@@ -78,6 +84,11 @@ def reads_the_change(split: Split, case: Case, command: str) -> bool:
     patterns = {word.rpartition("/")[2] for word in re.findall(r"[\w*./-]+", code) if "." in word}
     names = [PurePosixPath(path).name for path in changed]
     return any(fnmatch.filter(names, pattern) for pattern in patterns) or re.search(r"\w\.__file__", code) is not None
+
+
+def _docstrings(path: str, side: Files) -> str:
+    text = side.text(path)
+    return "".join(text[region.start : region.end] for region in regions(path, text, doctests=True) if region.attached)
 
 
 def _only_reads(command: str, changed: list[str]) -> bool:
@@ -101,6 +112,8 @@ def _with_tripwires(split: Split) -> str:
     result = split.result
     changed = {change.path for change in split.effective if not change.deleted}
     texts = {}
+    if any(not language_of(path) and result.text(path).startswith("#!") for path in changed):
+        return ""
     if any(not language_of(path) for path in changed):
         source = [path for path in result.paths if language_of(path) and not split.roles.is_test(path)]
         texts = {path: _TRIPWIRES.get(language_of(path), "") for path in source}

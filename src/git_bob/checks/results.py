@@ -85,7 +85,8 @@ class Result:
 class Run:
     """One run of a command. `code` is None if its time ran out.
 
-    `problem` says why results are missing, and `obstacle` why it tested nothing at all.
+    `problem` says why results are missing, and `obstacle` why it tested nothing at all. `went_on` says that the command
+    went on after failed tests, as if they had passed.
     """
 
     code: int | None
@@ -94,6 +95,7 @@ class Run:
     results: dict[Case, Result] = field(default_factory=dict)
     problem: str = ""
     obstacle: str = ""
+    went_on: bool = False
 
     @property
     def timed_out(self) -> bool:
@@ -111,14 +113,14 @@ class Run:
 
     @cached_property
     def own(self) -> Result:
-        """How the command ended, apart from its tests. Where one of them fails, the exit code says no more."""
+        """How the command ended, apart from its tests. If it stopped at a failed one, its exit code says no more."""
         if self.problem:
             status = Status.LOST
         elif self.obstacle == NO_TESTS:
             status = Status.SKIPPED
         elif self.code == 0:
             status = Status.PASSED
-        elif any(result.failed for result in self.results.values()):
+        elif not self.went_on and any(result.failed for result in self.results.values()):
             status = Status.NOT_RUN
         else:
             status = Status.FAILED

@@ -138,7 +138,7 @@ class Runs:
             later = {
                 case: result for case, result in rest.results.items() if case in waiting or case not in run.results
             }
-            run = replace(run, results=run.results | later, problem=rest.problem)
+            run = replace(run, results=run.results | later, problem=rest.problem, went_on=False)
         return run
 
     def _run_once(self, order: Order, cancel: Event) -> Run:
@@ -153,6 +153,10 @@ class Runs:
 
 def _log(order: Order, run: Run) -> None:
     ending = run.problem or run.obstacle or f"exit code {run.code}"
+    if run.results and not run.problem:
+        ending = (
+            f"{len(run.having(Status.PASSED))} passed, {sum(result.failed for result in run.results.values())} failed"
+        )
     line = f"Check on {order.tree[:8]}: {one_line(order.command)}: {ending}, {duration(run.seconds)}"
     if order.selection is None:
         log.info("%s", line)

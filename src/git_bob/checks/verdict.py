@@ -57,7 +57,7 @@ def gaps(evidence: Evidence) -> list[Check]:
         said_nothing = after.obstacle not in ("", NO_TESTS) or (after.own.failed and not check.tests)
         # Another check may test all that has changed, as beside a linter that was failing already.
         covered = any(tested) and evidence.languages <= tested and not check.notebook
-        if after.problem or (said_nothing and not covered and not _is_flaky(check)):
+        if after.problem or check.stopped_early or (said_nothing and not covered and not _is_flaky(check)):
             found.append(check)
     return found
 

@@ -79,6 +79,8 @@ def trouble(check: Check) -> str:
         return f"{command} did not finish: {safe_line(after.problem)}. {ran}"
     if after.problem:
         return f"{command} did not finish: {safe_line(after.problem)}."
+    if check.stopped_early:
+        return f"{command} stopped at a failed test, so its later steps may not have run."
     if after.own.failed and not check.tests and check.before and not check.before.own.passed:
         return f"{command} fails, and failed before the change too. It reports no single tests."
     return ""

@@ -130,7 +130,7 @@ def _logs(evidence: Evidence, earlier: str) -> list[str]:
     if not now:
         unclear = hopeless(evidence) + gaps(evidence)
         if judge(evidence) is Verdict.UNVERIFIED:
-            unclear += [check for check in evidence.checks if check.after.code]
+            unclear += [check for check in evidence.checks if not any(test.passed for test in check.tests)]
         now = {check.command: check.after.output for check in unclear if not check.after.obstacle}
     logs = [_log("Output now", name, text, 4000) for name, text in list(now.items())[:MAX_LOGS]]
     for finding in evidence.of(Kind.DROPPED)[:1]:
@@ -193,7 +193,6 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
 def _check_as_json(check: Check) -> dict[str, Any]:
     return {
         "command": check.command,
-        "exit_code": check.after.code,
         "seconds": round(check.after.seconds, 2),
         "passed": sum(test.passed for test in check.tests),
         "failed": sum(test.failed for test in check.tests),

@@ -43,7 +43,11 @@ def collect(command: str, ended: CommandResult, root: Path, hooks: Path, files: 
         results[case] = replace(result, message=output if lost_without_a_word else printable(result.message))
     problem = _problem(command, ended, report, bool(reports))
     obstacle = "" if results or problem else _obstacle(ended, bool(reports))
-    return Run(ended.code, output, ended.seconds, results, problem, obstacle)
+    run = Run(ended.code, output, ended.seconds, results, problem, obstacle, went_on=_is_regular(hooks / "excused"))
+    # What `go_on` in `shim.sh` took for a failed test was none, so the command did fail for another reason.
+    if run.went_on and run.code == 0 and not any(result.failed for result in results.values()):
+        return replace(run, code=1)
+    return run
 
 
 def _enter(file: Path, inside_root: str, files: Files, report: Report) -> None:

@@ -41,7 +41,7 @@ def span_of(case: Case, text: str) -> Span | None:
     names = case.family.names
     if language_of(case.file) not in ("python", *JAVASCRIPT):
         names = (names[-1].rpartition("::")[2].partition("(")[0],)
-    spans = _spans(case.file, text)
+    spans = spans_in(case.file, text)
     if names in spans:
         return spans[names]
     # A test can be inherited, or stand in a group whose name is made at run time.
@@ -51,7 +51,7 @@ def span_of(case: Case, text: str) -> Span | None:
 
 def tests_in(path: str, text: str) -> dict[str, list[str]]:
     """What looks like a test in a file, by its name, with the words of its code."""
-    spans, code = _spans(path, text), without_comments(path, text)
+    spans, code = spans_in(path, text), without_comments(path, text)
     groups = {names[:-1] for names in spans}
     found = {}
     for names, span in spans.items():
@@ -82,7 +82,8 @@ def _lines(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _spans(path: str, text: str) -> dict[tuple[str, ...], Span]:
+def spans_in(path: str, text: str) -> dict[tuple[str, ...], Span]:
+    """Where each function or test of a file stands, by the names that lead to it."""
     language = language_of(path)
     if language == "python":
         return _python_spans(text)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -52,16 +53,18 @@ _JS_SIGNATURE = re.compile(
     r"(\w+)\s*\((?=[^()]*\)[^(){};]*\{)",
     re.MULTILINE,
 )
+_JS_BODY = re.compile(r"\s*(?::[^=;]*?)?(?:=>|\{)")
 _JS_EXPORTS = re.compile(r"(?:\bexports\s*=|\bexport)\s*\{([^{}]*)\}")
 
 
 @dataclass
 class Names:
-    """What a file offers: definitions by their dotted names, parameters with their functions, and options."""
+    """What a file offers: definitions by their dotted names, parameters with their functions, options and keys."""
 
     definitions: set[str] = field(default_factory=set)
     parameters: set[tuple[str, str]] = field(default_factory=set)
     options: set[str] = field(default_factory=set)
+    keys: set[str] = field(default_factory=set)
     # JavaScript takes an argument too many without a word.
     arity: dict[str, int] = field(default_factory=dict)
 
@@ -70,6 +73,8 @@ class Names:
 class NewNames:
     """What a change adds. `arity` has the old number of parameters of each function that gains one."""
 
+    text: str = ""
+    keys: set[str] = field(default_factory=set)
     paths: set[str] = field(default_factory=set)
     definitions: set[str] = field(default_factory=set)
     parameters: set[tuple[str, str]] = field(default_factory=set)
@@ -84,8 +89,17 @@ class NewNames:
         self.definitions |= {name.rpartition(".")[2] for name in after.definitions - before.definitions}
         functions = {name.rpartition(".")[2] for name in before.definitions}
         self.parameters |= {pair for pair in after.parameters - before.parameters if pair[0] in functions}
-        self.options |= after.options - set(re.findall(r"\w+", old or ""))
+        old_words, old_lines = set(re.findall(r"\w+", old or "")), set((old or "").split("\n"))
+        self.options |= after.options - old_words
+        self.keys |= after.keys - old_words
+        self.text += "".join(f"{line}\n" for line in new.split("\n") if line not in old_lines)
         self.arity |= {name: count for name, count in before.arity.items() if after.arity.get(name, 0) > count}
+
+    def has(self, name: str) -> bool:
+        """Whether a name stands in the lines or paths that the change adds, or is a function with new parameters."""
+        if name in self.definitions or any(name == function for function, _ in self.parameters):
+            return True
+        return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", " ".join([self.text, *self.paths])) is not None
 
 
 def names_in(path: str, text: str) -> Names:
@@ -95,7 +109,7 @@ def names_in(path: str, text: str) -> Names:
     names = Names(options={*_OPTION.findall(text), *re.findall(r"""["' ]--(\w+)""", text)})
     tree = parse_python(text) if language_of(path) == "python" else None
     if tree:
-        _add_python(tree, names)
+        _add_python(tree, names, exports_imports=path.endswith("__init__.py"))
         return names
     bare = skeleton(path, text)
     names.definitions = {match[match.lastindex or 0] for match in _DECLARED.finditer(bare)}
@@ -104,7 +118,7 @@ def names_in(path: str, text: str) -> Names:
     return names
 
 
-def _add_python(tree: ast.Module, names: Names) -> None:
+def _add_python(tree: ast.Module, names: Names, exports_imports: bool) -> None:
     scopes: list[tuple[str, list[ast.stmt]]] = [("", tree.body)]
     for name, node in python_definitions(tree):
         names.definitions.add(name)
@@ -121,14 +135,22 @@ def _add_python(tree: ast.Module, names: Names) -> None:
             if isinstance(statement, ast.Assign | ast.AnnAssign):
                 targets = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
                 names.definitions |= {prefix + node.id for node in targets if isinstance(node.ctx, ast.Store)}
-            elif isinstance(statement, ast.ImportFrom):
+            elif isinstance(statement, ast.ImportFrom) and exports_imports and _is_own(statement):
                 names.definitions |= {f"import.{alias.asname or alias.name}" for alias in statement.names}
 
 
+def _is_own(statement: ast.ImportFrom) -> bool:
+    return statement.level > 0 or (statement.module or "").partition(".")[0] not in sys.stdlib_module_names
+
+
 def _add_javascript(bare: str, names: Names) -> None:
+    names.keys = set(re.findall(r"[{,]\s*(\w+)\s*:", bare))
     for exports in _JS_EXPORTS.findall(bare):
         names.definitions |= {f"export.{name}" for name in re.findall(r"\w+", exports)}
     for signature in _JS_SIGNATURE.finditer(bare):
+        has_a_body = _JS_BODY.match(bare, end_of_brackets(bare, signature.end() - 1))
+        if not has_a_body:
+            continue
         function = signature[signature.lastindex or 0]
         parameters = _arguments(bare, signature.end() - 1)
         names.definitions.add(function)
@@ -188,10 +210,11 @@ def name_reported_missing(message: str, code: str, in_source: bool, new: NewName
 
     `code` is the test's own, and `in_source` says whether the failure arose in a source file.
     """
+    gaining = {function for function, _ in new.parameters}
     for match in _MISSING.finditer(message):
         name = match[match.lastindex or 0]
         asked = re.search(rf"\b{re.escape(name)}\b", code)
-        if not in_source or (asked and "()" not in match[0]):
+        if not in_source or (asked and ("()" not in match[0] or name in gaining)):
             return name
     if _NO_SUCH_FILE.search(message):
         for path in sorted(new.paths):
@@ -206,10 +229,15 @@ def new_name_used(path: str, code: str, new: NewNames, unheard_of: set[str]) -> 
 
     `unheard_of` are the new definitions that the base has nowhere. Another may only override what was there.
     """
+    bare = skeleton(path, code)
     for name in sorted(new.definitions):
         as_text = re.search(rf"""["']{name}["']""", code) and re.search(r"attr|dir\(|__|Property|\bin\b|keys", code)
-        used = re.search(rf"\.{name}\b|\b{name}\b(?!\s*=[^=])", skeleton(path, code))
+        is_local = re.search(rf"\b(?:def|function|class) {name}\b|(?<!\.)\b{name}\s*:?=(?!=)", bare)
+        used = re.search(rf"\.{name}\b" if is_local else rf"\b{name}\b", bare)
         if as_text or (name in unheard_of and used):
+            return name
+    for name in sorted(new.keys & unheard_of):
+        if re.search(rf"\.{name}\b(?!\()", bare):
             return name
     for function, name in sorted(new.parameters):
         if re.search(rf"\b{function}\b", code) and re.search(rf"""[(,]\s*{name}\s*=(?!=)|["']{name}["']""", code):

@@ -9,7 +9,11 @@ from git_bob.checks.files import Files
 from git_bob.checks.results import Result
 from git_bob.checks.source.code import is_prose, language_of
 
-_TEST_FOLDER = re.compile(r"(?i)(?:\w+[_-])?(?:tests?|specs?)|__tests__|testthat|unittests?")
+_TEST_FOLDER = re.compile(
+    r"(?i)(?:(?:unit|integration|functional|e2e|acceptance|system|smoke|regression|py|js|c)[_-]?)?(?:tests?|specs?)"
+    r"|__tests__|testthat"
+)
+_HELPER = re.compile(r"(?i)helper|support|fixture|factories|mock|fake|stub|assert")
 # Tools give these names their meaning.
 _ALWAYS = re.compile(
     r"^tests?/|(?:^|/)(?:testdata|__snapshots__|__mocks__|__fixtures__|__tests__|src/test)/"
@@ -24,6 +28,7 @@ _USUAL_NAME = re.compile(
     r"(?:^|/)(?:tests?|spec|testthat)/|^testing/|_spec\.(?:rb|lua)$|\.bats$"
     r"|(?:^|/)(?:tests?\.\w+|(?:run_?)?tests?[_-][^/]*|run_?tests?\.\w+|[^/]*[_.-]tests?\.\w+|[^/]*Tests?\.\w+)$"
 )
+_MANIFEST = re.compile(r"\.(?:toml|cfg|lock|mod)$|(?:^|/)(?:package\.json|CMakeLists\.txt|Makefile)$")
 _PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
@@ -77,16 +82,31 @@ class Roles:
             return True
         return self.guess and looks_like_a_test(path)
 
-    def is_test_data(self, path: str) -> bool:
-        """Whether a file outside the tests' folders is data that tests name, and no source does."""
-        if language_of(path) or is_prose(path) or PurePosixPath(path).suffix in (".toml", ".cfg", ".lock", ".mod"):
+    def only_serves_tests(self, path: str) -> bool:
+        """Whether a file outside the tests' folders is data or a helper that tests name, and no source does."""
+        file = PurePosixPath(path)
+        if language_of(path):
+            has_own_tests = any(file.stem in PurePosixPath(test).name for test in self.collected)
+            if has_own_tests or not _HELPER.search(file.stem):
+                return False
+            users = self._naming(file.stem, r"\b{}\b") - {path}
+        elif is_prose(path) or _MANIFEST.search(path) or any(side.text(path).startswith("#!") for side in self.sides):
             return False
-        if PurePosixPath(path).name in ("package.json", "CMakeLists.txt", "Makefile"):
-            return False
-        folder = PurePosixPath(path).parent.name
-        name = folder if re.search("fixture|golden|expected|test", folder) else PurePosixPath(path).name
-        users = {file for side in self.sides for file in side.containing(name) if language_of(file)}
-        return bool(users) and all(self.is_test(file) for file in users)
+        else:
+            users = self._naming(file.name, "{}")
+            if file.parent.name:
+                users |= self._naming(file.parent.name, """["'`/]{}["'`/]""")
+        return bool(users) and all(self.is_test(user) for user in users)
+
+    def _naming(self, name: str, pattern: str) -> set[str]:
+        """The files whose code has a name, in the form of a pattern."""
+        wanted = re.compile(pattern.format(re.escape(name)))
+        found = set()
+        for side in self.sides:
+            for file in filter(language_of, side.containing(name)):
+                if wanted.search(side.text(file)):
+                    found.add(file)
+        return found
 
 
 def _test_folder(file: str) -> str:

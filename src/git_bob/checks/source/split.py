@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import COMMAND, Case
-from git_bob.checks.source.bodies import Span, span_of
+from git_bob.checks.source.bodies import Span, span_of, spans_in
 from git_bob.checks.source.code import does_the_same, is_prose, language_of, statements, without_comments
 from git_bob.checks.source.embedded import regions, with_tests_of
 from git_bob.checks.source.roles import TEST_SETTINGS, Roles, scripts_in, spelled_out
@@ -31,7 +31,7 @@ class Split:
         self.tests: list[Change] = []
         self.source: list[Change] = []
         for change in changes:
-            is_test = roles.is_test(change.path) or roles.is_test_data(change.path)
+            is_test = roles.is_test(change.path) or roles.only_serves_tests(change.path)
             (self.tests if is_test else self.source).append(change)
         self._changed = {change.path for change in changes}
         self._cases = cases
@@ -108,7 +108,7 @@ class Split:
         if not span:
             return ""
         text = side.text(file)
-        return span.of(text if case.runner.endswith("doctest") else without_comments(file, text))
+        return span.of(text if _expects_in_comments(case) else without_comments(file, text))
 
     def code_of(self, case: Case, command: str) -> tuple[str, str]:
         """A test's file, and its code with the helpers that it names. A command's code is that of its scripts too."""
@@ -138,6 +138,10 @@ class Split:
                 defined = set(re.findall(r"(?:\bas |import )(\w+)", block[0])) | set(re.findall(r"(\w+) *=", block[0]))
             if defined & words and own.strip() not in block[0]:
                 parts.append(block[0])
+        for names, method in spans_in(file, self.result.text(file)).items():
+            is_used = names[-1] in words or re.match("(?i)set_?up", names[-1])
+            if len(names) > 1 and language_of(file) == "python" and is_used and method.first != span.first:
+                parts.append(method.of(text))
         return "\n".join(parts)
 
     def rewrites_command(self, command: str) -> bool:
@@ -226,6 +230,10 @@ def _defined_by(lines: list[str]) -> set[str]:
 
 def _words(lines: list[str]) -> set[str]:
     return set(re.findall(r"\w+", "\n".join(lines)))
+
+
+def _expects_in_comments(case: Case) -> bool:
+    return case.runner.endswith("doctest") or (case.runner == "go" and "".join(case.names).startswith("Example"))
 
 
 def _is_file(change: Change) -> bool:

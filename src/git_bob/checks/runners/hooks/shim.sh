@@ -6,6 +6,22 @@ PATH=${PATH//"${0%/*}:"/}
 [ -n "${GIT_BOB_RESULTS:-}" ] || exec "$program" "$@"
 report=$GIT_BOB_RESULTS/$$-$RANDOM.$program
 selection=$GIT_BOB_HOOKS/selection.$program
+results=$GIT_BOB_RESULTS
+failure='"status": ?"failed"|"Action":"fail"|^test result: FAILED|status="fail"'
+
+# Ends with an exit code, or with 0 if failed tests are on record. An old failure must not hide the steps after it.
+go_on() {
+  local code=$1 file
+  if [ "$code" != 0 ]; then
+    for file in "$results"/*; do
+      if ! grep -qsxF "$file" "$GIT_BOB_HOOKS/excused" && grep -qsE "$failure" "$file"; then
+        echo "$file" >>"$GIT_BOB_HOOKS/excused"
+        code=0
+      fi
+    done
+  fi
+  exit "$code"
+}
 
 # Runs a command, and keeps its folder, its output and the fact that it ended.
 record() {
@@ -14,7 +30,7 @@ record() {
   "$@" 2>&1 | tee -a "$report"
   local code=${PIPESTATUS[0]}
   printf '\ngit-bob: end\n' >>"$report"
-  exit "$code"
+  go_on "$code"
 }
 
 run_go() {
@@ -65,7 +81,8 @@ run_ctest() {
   unset GIT_BOB_RESULTS
   # Stays empty if ctest does not get to its end.
   : >"$report"
-  exec ctest "${options[@]}" --output-junit "$report"
+  ctest "${options[@]}" --output-junit "$report"
+  go_on $?
 }
 
 run_node() {
@@ -89,7 +106,8 @@ run_node() {
     esac
     shift
   done
-  exec node "${options[@]}"
+  node "${options[@]}"
+  go_on $?
 }
 
 run_python() {
@@ -97,7 +115,8 @@ run_python() {
   if [[ ${PYTHONPATH:-} != "$GIT_BOB_HOOKS/python"* ]]; then
     export PYTHONPATH=$GIT_BOB_HOOKS/python${PYTHONPATH:+:$PYTHONPATH}
   fi
-  exec "$program" "$@"
+  "$program" "$@"
+  go_on $?
 }
 
 case $program in
