@@ -146,17 +146,13 @@ class Comparison:
         if result.group and result.failed and base.failed and base.case == case:
             kind = Kind.NOT_RUN if rewritten else Kind.ALREADY_FAILING
             return Finding(kind, case, command, base, result)
-        if base.passed and result.passed and not rewritten:
-            # That its file does not load on a mixed side says nothing of this one test.
-            if old_form and old_form.failed and old_form.case != case:
+        if result.passed and not rewritten and base.case == case:
+            # That the file of an old test does not load on a mixed side says nothing of that test.
+            if base.passed and old_form and old_form.failed and old_form.case != case:
                 return Finding(Kind.CHANGED_EXPECTATION, old_form.case, command, base, replace(old_form, group=True))
-            if overlay and overlay.case != case and not (old_form and old_form.failed):
-                return None
-
-        mended = base.failed and base.case == case and old_form and old_form.passed and not rewritten
-        if mended and overlay and overlay.case != case:
-            # With the new tests its file does not load on the base, so its old form speaks for it.
-            return Finding(Kind.PROVES, case, command, base, result, (split.base.tree, split.old_tests_on_result))
+            if overlay and overlay.case != case and (old_form or result).passed:
+                trees = (split.base.tree, split.old_tests_on_result)
+                return Finding(Kind.PROVES, case, command, base, result, trees) if base.failed else None
 
         found = kind_of(Sides(base.status, result.status, _status(overlay), _status(old_form), rewritten))
         if found is None:
