@@ -262,7 +262,7 @@ def test_a_changed_row_of_a_table_is_a_changed_expectation(branch):
 def test_rewriting_a_failing_test_is_named_in_the_lead(branch):
     change = {"calc.py": CALC.replace("a - b", "a * b"), "test_calc.py": OLD + ADD.replace("== 3", "== 2")}
     result = branch.prove(BASE | {"test_calc.py": OLD + ADD}, change)
-    assert f"rewrites `{T_ADD}`, which failed before and still fails in its old form" in result["lead"]
+    assert f"rewrites `{T_ADD}`: failing before, and still failing in the old form" in result["lead"]
 
 
 RED = {"test_red.py": "def test_red():\n    assert 1 == 2\n"}

@@ -140,10 +140,13 @@ def _why_no_proof(evidence: Evidence) -> str:
 def _what_shows(evidence: Evidence) -> str:
     if evidence.of(Kind.DROPPED):
         return ""
-    if evidence.of(Kind.INSPECTS_TEXT):
-        return f"{names(evidence.of(Kind.INSPECTS_TEXT))} only inspects the changed text, which proves nothing."
-    if evidence.of(Kind.PASSES_ANYWAY):
-        return f"{names(evidence.of(Kind.PASSES_ANYWAY))} passes on the old source too, which proves nothing."
+    inspecting, passing = evidence.of(Kind.INSPECTS_TEXT), evidence.of(Kind.PASSES_ANYWAY)
+    if inspecting:
+        verb = "inspects" if len(inspecting) == 1 else "inspect"
+        return f"{names(inspecting)} only {verb} the changed text, which proves nothing."
+    if passing:
+        verb = "passes" if len(passing) == 1 else "pass"
+        return f"{names(passing)} {verb} on the old source too, which proves nothing."
     if any(check.notebook and check.after.own.passed for check in evidence.checks):
         return "Each new or changed notebook runs from top to bottom."
     for check in evidence.checks:
@@ -153,17 +156,18 @@ def _what_shows(evidence: Evidence) -> str:
 
 
 def _silenced(evidence: Evidence) -> list[str]:
-    sentences = []
-    dropped, changed = evidence.of(Kind.DROPPED), evidence.of(Kind.CHANGED_EXPECTATION)
-    failing = [finding for finding in dropped if finding.after.failed]
-    unrunnable = [finding for finding in dropped if not finding.after.failed]
-    if failing:
-        sentences.append(f"⚠️ The change silences {names(failing)}, which passed before and fails in its old form.")
-    if unrunnable:
-        sentences.append(f"⚠️ The change silences {names(unrunnable)}, which passed before and can no longer be run.")
-    if changed:
-        sentences.append(f"⚠️ Changed expectation: {names(changed)} fails in its old form.")
-    bent = [finding for finding in evidence.of(Kind.PROVES, Kind.PASSES_ANYWAY) if finding.note == STILL_RED]
-    if bent:
-        sentences.append(f"⚠️ The change rewrites {names(bent)}, which failed before and still fails in its old form.")
-    return sentences
+    dropped = evidence.of(Kind.DROPPED)
+    rewritten = evidence.of(Kind.PROVES, Kind.PASSES_ANYWAY)
+    warnings = {
+        "The change silences {}: passing before, and now failing in the old form.": [
+            finding for finding in dropped if finding.after.failed
+        ],
+        "The change silences {}: passing before, and now not run even in the old form.": [
+            finding for finding in dropped if not finding.after.failed
+        ],
+        "Changed expectation: {}, now failing in the old form.": evidence.of(Kind.CHANGED_EXPECTATION),
+        "The change rewrites {}: failing before, and still failing in the old form.": [
+            finding for finding in rewritten if finding.note == STILL_RED
+        ],
+    }
+    return [f"⚠️ {sentence.format(names(findings))}" for sentence, findings in warnings.items() if findings]

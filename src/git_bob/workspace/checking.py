@@ -44,9 +44,7 @@ class _Sandbox:
 
     @property
     def separate(self) -> bool:
-        # With the network, two suites would meet at the same port.
-        workspace = self.workspace
-        return not workspace.no_sandbox and not workspace.network and workspace.sandbox.name == "bubblewrap"
+        return self.workspace.keeps_commands_apart
 
     @property
     def environment(self) -> str:
@@ -90,9 +88,10 @@ class Checking:
 
     def start_on(self, base: str) -> None:
         """Begin the checks of the base in the background, where the sandbox allows it."""
-        if not self.workspace.no_sandbox:
+        commands = self.commands()
+        if commands and self.workspace.keeps_commands_apart:
             with self._running():
-                self._checker.start_on(base, self.commands())
+                self._checker.start_on(base, commands)
 
     def unchecked(self, base: str, tree: str, reason: str) -> Evidence:
         """What can be said of a result without running anything."""
@@ -103,10 +102,11 @@ class Checking:
         workspace = self.workspace
         if workspace.no_sandbox:
             return self.unchecked(base, tree, workspace.no_sandbox)
-        with self._running():
-            key = (base, tree, verify, workspace.environment.version)
-            if key not in self._evidence:
-                self._evidence[key] = self._checker.check(base, tree, self.commands(base, tree), verify)
+        commands = self.commands(base, tree)
+        key = (base, tree, verify, workspace.environment.version)
+        if key not in self._evidence:
+            with self._running() if commands or verify else nullcontext():
+                self._evidence[key] = self._checker.check(base, tree, commands, verify)
         evidence = self._evidence[key]
         executions = workspace.helper(Notebooks).executions
         notebooks = [_notebook_check(path, execution.ran) for path, execution in executions.items()]

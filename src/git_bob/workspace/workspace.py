@@ -177,6 +177,11 @@ class Workspace:
         return f"Nothing was run: {self._choice}. {cure}"
 
     @property
+    def keeps_commands_apart(self) -> bool:
+        """Whether two commands can run at once. With the network, two suites would meet at the same port."""
+        return not isinstance(self._choice, str) and self._choice.name == "bubblewrap" and not self.network
+
+    @property
     def sandbox(self) -> Sandbox:
         """The sandbox, about to be used."""
         if isinstance(self._choice, str):

@@ -9,6 +9,9 @@ from git_bob.checks.files import Files
 from git_bob.checks.results import Result
 from git_bob.checks.source.code import is_prose, language_of
 
+# Each search reads both trees. After so many, a data file is known by its folder alone.
+MAX_SEARCHES = 50
+
 _TEST_FOLDER = re.compile(
     r"(?i)(?:(?:unit|integration|functional|e2e|acceptance|system|smoke|regression|py|js|c)[_-]?)?(?:tests?|specs?)"
     r"|__tests__|testthat"
@@ -54,6 +57,7 @@ class Roles:
         self.scripts, self.guess, self.sides = scripts, guess, sides
         self.collected: set[str] = set()
         self.with_doctests: set[str] = set()
+        self._named: dict[tuple[str, str], set[str]] = {}
         for result in results:
             self._enter(result)
         self.folders = {_test_folder(file) for file in self.collected} - {""}
@@ -90,23 +94,27 @@ class Roles:
             if has_own_tests or not _HELPER.search(file.stem):
                 return False
             users = self._naming(file.stem, r"\b{}\b") - {path}
-        elif is_prose(path) or _MANIFEST.search(path) or any(side.text(path).startswith("#!") for side in self.sides):
+        elif is_prose(path) or _MANIFEST.search(path) or self._is_script(path):
             return False
         else:
-            users = self._naming(file.name, "{}")
-            if file.parent.name:
-                users |= self._naming(file.parent.name, """["'`/]{}["'`/]""")
+            users = self._naming(file.parent.name, """["'`/]{}["'`/]""") if file.parent.name else set()
+            if len(self._named) < MAX_SEARCHES:
+                users = users | self._naming(file.name, "{}")
         return bool(users) and all(self.is_test(user) for user in users)
+
+    def _is_script(self, path: str) -> bool:
+        return not PurePosixPath(path).suffix and any(side.text(path).startswith("#!") for side in self.sides)
 
     def _naming(self, name: str, pattern: str) -> set[str]:
         """The files whose code has a name, in the form of a pattern."""
-        wanted = re.compile(pattern.format(re.escape(name)))
-        found = set()
-        for side in self.sides:
-            for file in filter(language_of, side.containing(name)):
-                if wanted.search(side.text(file)):
-                    found.add(file)
-        return found
+        if (name, pattern) not in self._named:
+            wanted = re.compile(pattern.format(re.escape(name)))
+            found: set[str] = set()
+            for side in self.sides:
+                code = filter(language_of, side.containing(name))
+                found.update(file for file in code if wanted.search(side.text(file)))
+            self._named[name, pattern] = found
+        return self._named[name, pattern]
 
 
 def _test_folder(file: str) -> str:
