@@ -3,12 +3,15 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
 
 from git_bob.sandbox.inside.confine import TCP_ABI, landlock_abi
 from support import gitea as real_gitea
+from support.branch import Branch
 from support.contract import Contract
 from support.github_more import GitHub
 from support.gitlab import GitLab
@@ -111,3 +114,30 @@ def refusal(request, repo):
         return "Read-only file system"
     repo.in_a_container()
     return "Permission denied"
+
+
+@pytest.fixture(scope="session")
+def only_pytest(tmp_path_factory):
+    """A Python whose pytest loads no plugins. It starts in a third of the time, and a proof starts it ten times."""
+    folder = tmp_path_factory.mktemp("python")
+    venv.create(folder, symlinks=True)
+    packages = next(folder.glob("lib/*/site-packages"))
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if path.name.partition("-")[0] in (
+            "pytest",
+            "_pytest",
+            "pluggy",
+            "iniconfig",
+            "packaging",
+            "pygments",
+            "py.py",
+        ):
+            (packages / path.name).symlink_to(path)
+    return folder
+
+
+@pytest.fixture
+def branch(repo, only_pytest):
+    branch = Branch(repo)
+    branch.env["PATH"] = f"{only_pytest}/bin:{repo.env['PATH']}"
+    return branch

@@ -183,3 +183,14 @@ def test_random_edits_change_only_their_own_lines(seed):
         old, new = ("\n".join(shift + word for word in side[first : last + 1]) for side in (words, after))
         result = editing.replace("".join(map(str.__add__, words, ends)), old, new).text
         assert result == "".join(map(str.__add__, after, ends))
+
+
+@pytest.mark.sandbox
+def test_commands_see_and_commits_hold_what_gitattributes_asks_for(repo):
+    attributes = "*.bat text eol=crlf\n*.rc text working-tree-encoding=UTF-16\n"
+    repo.commit({".gitattributes": attributes, "run.bat": "old\n", "disobeys.bat": "one\r\ntwo\n"})
+    shell = call("run", command=r"od -An -c run.bat; touch *.bat; printf 'x\r\n' >new.bat; echo text >wrong.rc")
+    run = repo.solve(shell, call("edit_file", path="run.bat", old="old", new="new"), finish())
+    assert run.results[0].split()[:5] == ["o", "l", "d", "\\r", "\\n"]
+    assert {name: repo.delivered(name) for name in repo.changed} == {"new.bat": b"x\n", "run.bat": b"new\n"}
+    assert "not in the encoding that `.gitattributes` names" in repo.pull["body"]

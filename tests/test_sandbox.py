@@ -233,3 +233,16 @@ def test_kind_none_runs_unconfined_but_without_secrets_and_says_so(repo):
     assert "def gcd" in result
     assert not any(name in result for name in ("GITHUB_TOKEN", "CUSTOM_API_KEY"))
     assert "ran unconfined" in repo.posts[0]
+
+
+@in_each_sandbox
+def test_toolchains_in_the_runners_folders_are_visible_and_nothing_else_there(repo):
+    python, modules = repo.temp / "uv-python-dir/cpython-3.99.0", repo.home / "setup-pnpm/node_modules"
+    files = {python / "lib/python3.99/os.py": "python\n", modules / "pnpm/main.js": "pnpm\n"}
+    files |= {repo.temp / "uv-python-dir/credentials": "PLANTED\n", modules.parent / ".npmrc": "PLANTED\n"}
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    env = {"PATH": f"{repo.env['PATH']}:{modules}/.bin", "UV_PYTHON_INSTALL_DIR": str(python.parent)}
+    (result,) = outputs(repo, f"cat {' '.join(map(str, files))} 2>/dev/null; true", env=env)
+    assert result == "python\npnpm\n[Exit code 0.]"

@@ -1,7 +1,10 @@
-"""Python packages that tests make, and an index on loopback that serves them."""
+"""Packages that tests make, and servers on loopback that offer them."""
 
+import io
+import json
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 from support.server import Response, Server
@@ -35,7 +38,8 @@ class Index(Server):
 
     def __init__(self, *folders):
         super().__init__()
-        self.folders = folders
+        self.folders, self.requests = folders, []
+        self.hooks.append(self.requests.append)
 
     def handle(self, request):
         kind, name = request.path.strip("/").split("/")
@@ -45,3 +49,29 @@ class Index(Server):
         fitting = [file for file in files if file.lower().startswith(f"{name.replace('-', '_')}-")]
         links = "".join(f'<a href="/files/{file}">{file}</a>' for file in fitting)
         return Response(200 if fitting else 404, f"<!DOCTYPE html>{links}".encode(), {"Content-Type": "text/html"})
+
+
+class Registry(Server):
+    """A stand-in for npm's registry."""
+
+    def __init__(self):
+        super().__init__()
+        self.replies, self.requests = {}, []
+        self.hooks.append(self.requests.append)
+
+    def publish(self, name, files, version="1.0.0", **fields):
+        manifest = {"name": name, "version": version, **fields}
+        buffer = io.BytesIO()
+        with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+            for path, text in (files | {"package.json": json.dumps(manifest)}).items():
+                member = tarfile.TarInfo(f"package/{path}")
+                member.size = len(text.encode())
+                archive.addfile(member, io.BytesIO(text.encode()))
+        self.replies[f"/{name}.tgz"] = buffer.getvalue()
+        released = manifest | {"dist": {"tarball": f"{self.url}/{name}.tgz"}}
+        self.replies[f"/{name}"] = {"name": name, "dist-tags": {"latest": version}, "versions": {version: released}}
+
+    def handle(self, request):
+        if request.path not in self.replies:
+            return Response(404, {"error": "Not found"})
+        return Response(200, self.replies[request.path])

@@ -10,7 +10,7 @@ from git_bob.checks.comparison import Comparison, by_family
 from git_bob.checks.evidence import Check, Evidence, Finding
 from git_bob.checks.failures import Failures
 from git_bob.checks.reproduction import reproduce
-from git_bob.checks.results import COMMAND, Case
+from git_bob.checks.results import COMMAND, Case, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs, Sandbox
 from git_bob.checks.source.code import language_of
@@ -80,6 +80,24 @@ class Checker:
     def reproduce(self, base: str, head: str, command: str) -> Reproduction:
         """Whether a command shows a fault that `head` has, and `base` has not."""
         return reproduce(self.runs, self._split(base, head, []), command)
+
+    def failing_under(self, source: str, reference: str, commands: Sequence[str]) -> list[str]:
+        """The tests that pass on `reference`, and do not pass when they are laid over another tree."""
+        suites = self._suites(source, reference, commands)
+        tree = self._split(source, reference, suites).new_tests_on_base
+        failing = []
+        for suite in suites:
+            cases = suite.after.having(Status.PASSED)
+            if not cases and suite.after.own.passed:
+                cases = [COMMAND]
+            order = suite.order(tree)
+            # Those that fail get a second run, as they may be flaky.
+            for attempt in (order, replace(order, attempt=1)):
+                if cases:
+                    run = self.runs.get(attempt)
+                    cases = [case for case in cases if not run.result_of(case).passed]
+            failing += [suite.command if case == COMMAND else str(case) for case in cases]
+        return failing
 
     def passes(self, source: str, command: str) -> bool:
         """Whether a command passes on a tree or commit, and ran a test if it reports any."""

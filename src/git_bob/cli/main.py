@@ -28,6 +28,12 @@ def _positive(text: str) -> float:
     return float(text)
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 10**6:
+        raise argparse.ArgumentTypeError("it must be a positive whole number")
+    return int(text)
+
+
 def _parser(program: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=program, description="Answers issues, reviews, and opens pull requests.")
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -54,7 +60,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     command("doctor", "doctor:run", "check the settings, the model, the sandbox and the token").add_argument(
         "repository", nargs="?", help="owner/name (default: from the remote)"
     )
-    command("plugins", "plugins:run", "list triggers, prompt handlers and tools")
+    command("plugins", "plugins:run", "list triggers, prompt handlers, tools and ecosystems")
     command("solve", "local:solve", "do a task in this repository, on a new branch").add_argument(
         "task", nargs="+", help="what to do"
     )
@@ -66,6 +72,12 @@ def _parser(program: str) -> argparse.ArgumentParser:
         local = command(name, f"local:{name}", purpose)
         local.add_argument("base", nargs="?", help="what to compare with (default: the default branch)")
         local.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    rehearse = command("rehearse", "rehearse:run", "replay this repository's past fixes, to see how the bot would do")
+    rehearse.add_argument("--last", type=_count, default=5, metavar="N", help="how many fixes (default: 5)")
+    rehearse.add_argument("--model", default="", help="let this model make each fix, and the real tests judge it")
+    rehearse.add_argument("--cost", type=_positive, help="US dollars for all of them (default: limits.cost)")
+    rehearse.add_argument("--json", action="store_true", help="print the result as JSON")
 
     command("show", "show:run", "print a transcript").add_argument("transcript", help="a .jsonl file")
     command("mcp", "mcp_server:run", "serve the toolkit over MCP")

@@ -7,7 +7,7 @@ from git_bob.core.errors import BobError
 from git_bob.core.log import inert
 from git_bob.core.plugins import Plugin
 
-GROUPS = (plugins.TRIGGERS, plugins.PROMPT_HANDLERS, plugins.TOOLS)
+GROUPS = (plugins.TRIGGERS, plugins.PROMPT_HANDLERS, plugins.TOOLS, plugins.ECOSYSTEMS)
 
 
 def run(arguments: argparse.Namespace) -> int:

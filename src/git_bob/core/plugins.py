@@ -1,4 +1,4 @@
-"""The registry of triggers, prompt handlers and tools. Listing them imports none."""
+"""The registry of triggers, prompt handlers, tools and ecosystems. Listing them imports none."""
 
 import inspect
 import re
@@ -13,6 +13,7 @@ from git_bob.core.errors import BobError
 TRIGGERS = "git_bob.triggers"
 PROMPT_HANDLERS = "git_bob.prompt_handlers"
 TOOLS = "git_bob.tools"
+ECOSYSTEMS = "git_bob.ecosystems"
 FILTER = "GIT_BOB_EXTENSIONS_FILTER_REGEXP"
 
 
@@ -41,6 +42,9 @@ class Plugin:
     @property
     def admitted(self) -> bool:
         """Whether the filter lets it through."""
+        # The filter is older than this group, and one that names a single plugin must not switch all checks off.
+        if self.built_in and self.entry.group == ECOSYSTEMS:
+            return True
         try:
             return re.match(env(FILTER), self.entry.value.partition(":")[0].strip()) is not None
         except re.error as error:

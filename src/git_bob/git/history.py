@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from git_bob.git.store import RAW_FILES, Store
+from git_bob.git.store import Store
 
 RECENT_COMMITS = 50
 
@@ -26,5 +26,3 @@ def write_history(store: Store, commit: str, target: Path, whole: bool) -> None:
         (target / "shallow").write_text("".join(f"{name}\n" for name in cut))
     (target / "HEAD").write_text("ref: refs/heads/work\n")
     (target / "refs/heads/work").write_text(f"{commit}\n")
-    (target / "info").mkdir(exist_ok=True)
-    (target / "info/attributes").write_text(RAW_FILES)

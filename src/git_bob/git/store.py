@@ -14,8 +14,6 @@ from git_bob.core.errors import BobError
 from git_bob.core.forge import Change, Remote
 from git_bob.git.command import GitError, ask_checkout, environment, git, joined, split
 
-# Files travel between git and a tree byte for byte, whatever `.gitattributes` says.
-RAW_FILES = "* -text -ident -working-tree-encoding\n"
 _PASSING_FAULT = re.compile(
     r"error: (5\d\d|429)|HTTP (5\d\d|429)|Could not resolve|Failed to connect|Empty reply|early EOF|too slow"
     r"|Connection reset|Recv failure|timed out|curl (18|28|52|56)"
@@ -48,8 +46,6 @@ class Store:
         kind, _, common = answer.partition("\n")
         self.path.mkdir(parents=True)
         self.git("init", "--quiet", "--bare", "--template=", f"--object-format={kind or 'sha1'}")
-        (self.path / "info").mkdir(exist_ok=True)
-        (self.path / "info/attributes").write_text(RAW_FILES)
         borrowed = checkout / common
         # A partial clone lacks objects that its refs promise, so nothing can be borrowed from it.
         if common and not any((borrowed / "objects/pack").glob("*.promisor")):

@@ -31,6 +31,7 @@ _VARIABLES = (
 _NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "GOPROXY"),
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY"),
+    *("COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
 )
 _FIXED = {
     "CI": "true",
@@ -46,6 +47,8 @@ _FIXED = {
     "PIP_ROOT_USER_ACTION": "ignore",
     "NPM_CONFIG_UPDATE_NOTIFIER": "false",
 }
+# Without the network, these would try again and again: npm for 70 s.
+_OFFLINE = {"NPM_CONFIG_FETCH_RETRIES": "0", "PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0", "CARGO_NET_RETRY": "0"}
 
 
 def variables(network: bool) -> dict[str, str]:
@@ -53,6 +56,8 @@ def variables(network: bool) -> dict[str, str]:
     names = (*_VARIABLES, *(_NETWORK_VARIABLES if network else ()))
     values = {name: value for name in names if (value := env(name))}
     clean = {name: value for name, value in values.items() if redact(value) == value and not _has_login(value)}
+    if not network:
+        clean |= _OFFLINE
     return {"PATH": os.defpath, "LANG": "C.UTF-8"} | clean | _FIXED
 
 
@@ -61,7 +66,7 @@ def _has_login(value: str) -> bool:
 
 
 def off_limits() -> list[Path]:
-    """Folders that are never shown, nor anything in them."""
+    """Folders that are never shown, nor anything in them but a toolchain in the runner's temporary folder."""
     named = ("/run", "/var/run", "/proc", "/dev", env("RUNNER_TEMP"))
     return [Path(name).resolve() for name in named if name]
 
@@ -72,7 +77,19 @@ def may_show(path: Path) -> bool:
     private = (Path.home().resolve(), Path("/tmp"), Path("/etc"))
     if any(folder.is_relative_to(real) for folder in private) or real.is_socket():
         return False
-    return not any(real.is_relative_to(folder) for folder in off_limits())
+    return _is_runners_toolchain(real) or not any(real.is_relative_to(folder) for folder in off_limits())
+
+
+def _is_runners_toolchain(path: Path) -> bool:
+    """Whether a path lies in a whole installation that a step has put into the runner's temporary folder.
+
+    That folder also holds the job's scripts and credentials, so it is not enough to be on `PATH`.
+    """
+    if not env("RUNNER_TEMP"):
+        return False
+    temp = Path(env("RUNNER_TEMP")).resolve()
+    inside = [folder for folder in (path, *path.parents) if temp in folder.parents]
+    return any(_is_python_prefix(folder) or folder.name == "node_modules" for folder in inside)
 
 
 def folders(with_caches: bool) -> list[Path]:
@@ -81,6 +98,8 @@ def folders(with_caches: bool) -> list[Path]:
     wanted = [Path(name) for name in (*_SYSTEM, *_SHARED)]
     wanted += [home / name for name in (*_TOOLCHAINS, *(_CACHES if with_caches else ()))]
     wanted += [Path(value) for name in (*_FOLDER_VARIABLES, *_CERTIFICATES) if (value := env(name))]
+    if env("UV_PYTHON_INSTALL_DIR"):
+        wanted += Path(env("UV_PYTHON_INSTALL_DIR")).glob("*python-*")
     wanted += [Path(sys.prefix), Path(sys.base_prefix), *_installation(Path(sys.executable).parent)]
     for entry in os.get_exec_path():
         wanted += _installation(Path(entry))
@@ -101,6 +120,10 @@ def editable_folders() -> list[Path]:
 def _installation(programs: Path) -> list[Path]:
     """A folder of programs, and what they need beside it."""
     prefix = programs.parent
+    # As pnpm/action-setup leaves it: the scripts in `.bin` start the packages beside it.
+    for folder in (programs, prefix):
+        if folder.name == ".bin" and folder.parent.name == "node_modules":
+            return [folder.parent]
     if programs.name != "bin" or not os.access(programs, os.X_OK):
         return [programs]
     found = [prefix / name for name in ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")]

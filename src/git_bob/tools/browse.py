@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from git_bob.core.caches import is_cache
 from git_bob.core.errors import ToolError
 from git_bob.core.text import count, one_line
 from git_bob.formats import files
@@ -11,7 +12,6 @@ from git_bob.formats.files import View
 from git_bob.git import command as git
 from git_bob.sandbox import process
 from git_bob.tools.search_documents import search_documents
-from git_bob.workspace.gate import is_cache
 from git_bob.workspace.workspace import Workspace
 
 MOST_ENTRIES = 300

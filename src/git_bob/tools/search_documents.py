@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator
 
+from git_bob.core.caches import is_cache
 from git_bob.core.errors import ToolError
 from git_bob.core.text import some
 from git_bob.formats import files
 from git_bob.formats.editing import lines_of
 from git_bob.git import command as git
 from git_bob.sandbox import process
-from git_bob.workspace.gate import is_cache
 from git_bob.workspace.workspace import Workspace
 
 MOST_DOCUMENTS = 300

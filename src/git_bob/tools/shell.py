@@ -2,8 +2,7 @@
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import duration, some
-from git_bob.workspace.packages import install_wheels
-from git_bob.workspace.prepare import prepare
+from git_bob.workspace.prepare import install_wheels, prepare
 from git_bob.workspace.workspace import Workspace
 
 COMMAND_SECONDS = 300

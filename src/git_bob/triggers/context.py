@@ -7,6 +7,7 @@ from git_bob.agent.attachments import attachments
 from git_bob.core.chat import Prompt
 from git_bob.core.job import Job
 from git_bob.core.text import paragraphs
+from git_bob.core.threads import PullRequest
 from git_bob.publish.work import Destination
 from git_bob.triggers.destination import base_of, head_of, is_foreign
 from git_bob.workspace.job_store import store_of
@@ -15,7 +16,19 @@ from git_bob.workspace.workspace import Workspace
 
 def workspace_for(job: Job, destination: Destination) -> Workspace:
     """The files to work on."""
-    return Workspace(job, destination.start, destination.trusted)
+    origin = ""
+    if destination.branch and destination.own:
+        origin = destination.base
+    elif job.pull and _was_changed_by_the_model(job, job.pull):
+        origin = store_of(job).merge_base(base_of(job, job.pull.base_branch), destination.start)
+    return Workspace(job, destination.start, destination.trusted, origin=origin)
+
+
+def _was_changed_by_the_model(job: Job, pull: PullRequest) -> bool:
+    """Whether the bot has opened a pull request, or has been asked to commit to it."""
+    if job.marker_of(pull):
+        return True
+    return any(marker.facts.get("trigger") == "solve" for _, marker in job.own_posts())
 
 
 def subject_of(job: Job) -> tuple[Workspace, str]:
@@ -27,7 +40,9 @@ def subject_of(job: Job) -> tuple[Workspace, str]:
     newest = head_of(job, pull)
     head = store.pin(job.request.head_commit) if job.request.head_commit else newest
     base = store.merge_base(base_of(job, pull.base_branch), head)
-    return Workspace(job, head, job.rules.commit if is_foreign(pull) else ""), base
+    if is_foreign(pull):
+        return Workspace(job, head, trusted=job.rules.commit), base
+    return Workspace(job, head, origin=base if _was_changed_by_the_model(job, pull) else ""), base
 
 
 def brief(job: Job, workspace: Workspace, destination: Destination, facts: Sequence[str] = ()) -> Prompt:

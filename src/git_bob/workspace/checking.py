@@ -1,5 +1,6 @@
 """Checking a workspace's changes: its sandbox, commands and notebooks, as the checker takes them."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -12,12 +13,12 @@ from git_bob.checks.evidence import Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, Result, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.core.review import Reproduction
+from git_bob.ecosystems.registry import usual_checks
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.unconfined import Asking
 from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.prepare import prepare
 from git_bob.workspace.tree import Tree
-from git_bob.workspace.usual_checks import usual_checks
 from git_bob.workspace.workspace import Workspace
 
 
@@ -78,12 +79,9 @@ class Checking:
         workspace = self.workspace
         if workspace.job.settings.checks is not None:
             return workspace.job.settings.checks
-        found = usual_checks(workspace.tree)
-        for source in sources:
-            changes = workspace.store.changes(workspace.commit, source)
-            if any(change.added or change.path.endswith(("package.json", "Makefile")) for change in changes):
-                with workspace.export(source) as tree:
-                    found += usual_checks(tree)
+        found = []
+        for source in (workspace.commit, *sources):
+            found += usual_checks(workspace.project(source))
         return list(dict.fromkeys(found))
 
     def start_on(self, base: str) -> None:
@@ -103,19 +101,52 @@ class Checking:
         if workspace.no_sandbox:
             return self.unchecked(base, tree, workspace.no_sandbox)
         commands = self.commands(base, tree)
-        key = (base, tree, verify, workspace.environment.version)
-        if key not in self._evidence:
-            with self._running() if commands or verify else nullcontext():
-                self._evidence[key] = self._checker.check(base, tree, commands, verify)
-        evidence = self._evidence[key]
+        if commands or verify:
+            with self._running():
+                obstacle = self._make_ready(base, tree)
+                if obstacle:
+                    return self.unchecked(base, tree, obstacle)
+                evidence = self._check(base, tree, commands, verify)
+        else:
+            evidence = self._checker.check(base, tree, [])
         executions = workspace.helper(Notebooks).executions
         notebooks = [_notebook_check(path, execution.ran) for path, execution in executions.items()]
         return replace(evidence, checks=(*evidence.checks, *notebooks), reason="") if notebooks else evidence
+
+    def _make_ready(self, base: str, tree: str) -> str:
+        """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""
+        workspace = self.workspace
+        preparation = workspace.preparation
+        assert preparation is not None
+        preparation.follow(base, tree)
+        missing = workspace.submodules.missing_from(workspace.tree)
+        if missing:
+            workspace.job.note(missing)
+        moved = workspace.submodules.obstacle(workspace.store.changes(base, tree))
+        return moved or preparation.builds.obstacle(base, tree)
+
+    def _check(self, base: str, tree: str, commands: list[str], verify: str) -> Evidence:
+        environment = self.workspace.environment
+        key = (base, tree, verify, environment.version)
+        if key not in self._evidence:
+            self._evidence[key] = self._checker.check(base, tree, commands, verify)
+        evidence = self._evidence[key]
+        if not environment.copies_node_modules and any(map(_wrote_to_node_modules, evidence.checks)):
+            environment.copies_node_modules = True
+            environment.version += 1
+            return self._check(base, tree, commands, verify)
+        return evidence
 
     def reproduce(self, base: str, command: str) -> Reproduction:
         """Whether a command shows a fault that the workspace's commit has, and the base has not."""
         with self._running():
             return self._checker.reproduce(base, self.workspace.commit, command)
+
+    def failing_under(self, tree: str, reference: str) -> list[str]:
+        """The tests of `reference` that a tree does not pass."""
+        with self._running():
+            self._make_ready(reference, tree)
+            return self._checker.failing_under(tree, reference, self.commands(reference))
 
     def passes(self, command: str) -> bool:
         """Whether a command passes on the workspace's commit."""
@@ -128,11 +159,17 @@ class Checking:
         workspace = self.workspace
         prepare(workspace)
         # What a scene needs is made on first use, which must not happen in two threads at once.
-        workspace.scene(workspace.tree)
+        workspace.scene(workspace.tree, {})
         sandbox = workspace.sandbox
         asking_once = sandbox.remembering() if isinstance(sandbox, Asking) else nullcontext()
         with workspace.job.budget.clock(running=False), asking_once:
             yield
+
+
+def _wrote_to_node_modules(check: Check) -> bool:
+    texts = [check.after.output, *(result.message for result in check.after.results.values())]
+    lines = (line for text in texts for line in text.splitlines() if "node_modules" in line)
+    return any(re.search(r"EROFS|EACCES|Read-only file system", line) for line in lines)
 
 
 def _notebook_check(path: str, ran: CommandResult) -> Check:

@@ -8,8 +8,7 @@ from pathlib import Path
 from git_bob.core.errors import BobError
 from git_bob.core.markdown import fenced
 from git_bob.core.text import clip, paragraphs, printable
-from git_bob.workspace.dependencies import read
-from git_bob.workspace.packages import SETUP_SECONDS, begin
+from git_bob.workspace.prepare import SETUP_SECONDS, begin
 from git_bob.workspace.workspace import Workspace
 
 # With a source distribution first, and the wheel from that, as `python -m build` does it.
@@ -33,10 +32,11 @@ def build(workspace: Workspace) -> list[Path]:
         raise BobError(
             f"Nothing was built: the submodule `{empty[0]}` is missing. Check it out with `submodules: true`."
         )
-    if _VERSION_FROM_GIT.search("".join(read(tree, name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))):
+    project = workspace.project(workspace.commit)
+    if _VERSION_FROM_GIT.search("".join(map(project.text, ("pyproject.toml", "setup.py", "setup.cfg")))):
         workspace.store.fetch_all_of(workspace.commit)
     begin(workspace)
-    ran = workspace.run(_BUILD, SETUP_SECONDS, preparing=True)
+    ran = workspace.run_in(workspace.setup_scene(tree), _BUILD, SETUP_SECONDS)
     made = [*(workspace.tree.tmp / "dist").glob("*.whl"), *(workspace.tree.tmp / "dist").glob("*.tar.gz")]
     # A link could make twine upload a file from outside the sandbox.
     files = sorted(file for file in made if file.resolve() == file and file.is_file())

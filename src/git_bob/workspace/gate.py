@@ -20,11 +20,6 @@ _PROTECTED = (
     *(".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".circleci", ".buildkite", "jenkinsfile"),
     *("azure-pipelines.yml", ".travis.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml"),
 )
-_CACHES = frozenset(
-    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ipynb_checkpoints", ".hypothesis", ".tox"}
-    | {".nox", ".coverage", ".DS_Store", ".eslintcache", ".nyc_output", ".Rhistory", ".virtual_documents"}
-)
-DEPENDENCY_FOLDERS = frozenset({".venv", "node_modules"})
 
 
 def is_protected(path: str) -> bool:
@@ -33,16 +28,6 @@ def is_protected(path: str) -> bool:
     if any(part == HIDDEN_FILE or part.endswith(".gitlab-ci.yml") for part in lowered.split("/")):
         return True
     return lowered in (".github", ".gitlab") or any(f"{lowered}/".startswith(f"{name}/") for name in _PROTECTED)
-
-
-def is_cache(path: str) -> bool:
-    """Whether this path is something that a tool keeps for itself."""
-    return path.endswith(".pyc") or not _CACHES.isdisjoint(path.split("/"))
-
-
-def is_litter(path: str) -> bool:
-    """Whether a new file is a cache or an installed dependency, and so never committed."""
-    return is_cache(path) or any(part in DEPENDENCY_FOLDERS or part.endswith(".egg-info") for part in path.split("/"))
 
 
 class Gate:

@@ -7,8 +7,7 @@ from pathlib import Path
 from git_bob.core.errors import ToolError
 from git_bob.core.log import log
 from git_bob.sandbox import inside
-from git_bob.workspace.packages import install_wheels, installed_packages
-from git_bob.workspace.prepare import prepare
+from git_bob.workspace.prepare import install_wheels, installed_python, prepare
 from git_bob.workspace.workspace import Workspace
 
 
@@ -17,7 +16,8 @@ class Kernels:
 
     def __init__(self, workspace: Workspace) -> None:
         prepare(workspace)
-        version, packages = installed_packages(workspace)
+        python = installed_python(workspace)
+        version, packages = python.version, python.packages
         # The bot's own ipykernel has compiled parts, which only serve the same version of Python.
         if version and "ipykernel" not in packages and not version.startswith("{}.{}.".format(*sys.version_info)):
             try:

@@ -1,24 +1,23 @@
-"""What commands may read of the checkout beside its tracked files: dependencies, submodules and `sandbox.mounts`."""
+"""What commands may read of the checkout beside its tracked files: dependencies and `sandbox.mounts`."""
 
 import os
 import shutil
 from pathlib import Path, PurePosixPath
 
+from git_bob.core.caches import DEPENDENCY_FOLDERS
 from git_bob.core.errors import BobError
 from git_bob.core.markdown import code
 from git_bob.core.text import some
 from git_bob.sandbox import host
-from git_bob.workspace.gate import DEPENDENCY_FOLDERS
 from git_bob.workspace.tree import Tree
 
 
-def from_checkout(checkout: Path, tree: Tree, mounts: list[Path], submodules: bool) -> dict[Path, Path]:
+def from_checkout(checkout: Path, tree: Tree, mounts: list[Path]) -> dict[Path, Path]:
     """Each place, relative if it is in the tree, with its source."""
     manifests = ("package.json", "pyproject.toml")
     projects = {PurePosixPath(), *(PurePosixPath(path).parent for path in tree.paths if path.endswith(manifests))}
     wanted = [checkout / project / name for project in projects for name in DEPENDENCY_FOLDERS]
     wanted += [Path(entry).parent for entry in os.get_exec_path() if _is_venv_in(checkout, Path(entry).parent)]
-    wanted += [checkout / path for path in tree.submodules if submodules and (checkout / path / ".git").is_file()]
     found = [path for path in wanted if path.is_dir() and path.resolve().is_relative_to(checkout)]
     found += [part for path in mounts for part in _untracked(checkout, tree, path)]
     places = {path.relative_to(checkout) if path.is_relative_to(checkout) else path: path for path in found}

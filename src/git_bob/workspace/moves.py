@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
+from git_bob.core.caches import is_litter
 from git_bob.core.forge import Change
 from git_bob.git.store import Store
-from git_bob.workspace.gate import is_litter
 
 
 def moved_litter(deleted: Iterable[str], untracked: Iterable[str]) -> list[str]:

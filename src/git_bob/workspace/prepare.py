@@ -1,85 +1,108 @@
-"""Setting a workspace up: the configured `setup`, or else the dependencies that are missing."""
+"""Setting a workspace up: its trees and its sandbox, as the environment takes them."""
 
-import shlex
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from git_bob.checks.source.roles import is_python_test
-from git_bob.core.log import log
-from git_bob.core.text import clip, one_line, some
-from git_bob.workspace import dependencies
-from git_bob.workspace.packages import SETUP_SECONDS, begin, installed_from_folders, installed_packages
+from git_bob.core.forge import Change
+from git_bob.ecosystems.base import Python
+from git_bob.ecosystems.project import Project
+from git_bob.environment import python
+from git_bob.environment.setup import Preparation
+from git_bob.environment.site import Access
+from git_bob.sandbox import choice as sandbox
+from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.scene import Scene
 from git_bob.workspace.tree import Tree
 from git_bob.workspace.workspace import Workspace
+
+SETUP_SECONDS = 900
 
 
 def prepare(workspace: Workspace) -> str:
     """Run the set-up, once. Gives what the model should know about a step that failed."""
     job = workspace.job
-    if workspace.prepared or workspace.no_sandbox:
+    if workspace.preparation or workspace.no_sandbox:
         return ""
-    workspace.prepared = True
+    settings = job.settings
+    preparation = Preparation(
+        _Site(workspace), workspace.environment, workspace.origin, settings.setup, settings.checks
+    )
+    workspace.preparation = preparation
     with job.budget.clock(running=False):
-        configured = job.settings.setup
-        # Set-up has the network, so it never runs an outsider's code.
-        source = workspace.tree if workspace.trusted == workspace.commit else workspace.export(workspace.trusted)
-        commands = configured if configured is not None else _installs(workspace, source)
-        roots, failures = [job.checkout], []
-        if commands:
-            tree = workspace.export(workspace.trusted)
-            failures = _set_up(workspace, commands, tree)
-            roots.insert(0, tree.root)
-        if any(path.endswith(("pyproject.toml", "setup.py")) for path in workspace.tree.paths):
-            _import_from_the_tree(workspace, roots)
-    return "\n".join(failures)
-
-
-def _set_up(workspace: Workspace, commands: list[str], tree: Tree) -> list[str]:
-    job, environment, failures = workspace.job, workspace.environment, []
-    begin(workspace)
-    lent = workspace.lent()
-    for command in commands:
-        log.info("Set-up: %s", one_line(command))
-        ran = workspace.run(command, SETUP_SECONDS, tree, preparing=True)
-        if not ran.passed:
-            log.warning("%s", ran.output)
-            failures.append(f"The set-up command `{one_line(command)}` failed:\n{clip(ran.output, 2000)}")
-            cure = "Check `setup`" if job.settings.setup else "Name the right commands as `setup`"
-            job.note(f"The set-up command `{one_line(command, 80)}` failed. {cure} in `.git-bob.yml`.")
-    environment.keep(tree, lent)
-    if environment.products:
-        made = some(sorted(f"`{place}`" for place in environment.products), 5)
-        job.note(f"Set-up made {made} before the change. Unless a check builds it again, it is the old code's.")
+        failures = preparation.run()
+        preparation.follow(workspace.origin, workspace.commit)
     return failures
 
 
-def _import_from_the_tree(workspace: Workspace, roots: list[Path]) -> None:
-    """Else tests would import the old code, which was installed from one of `roots`, whatever the change does."""
-    first = []
-    for name, sources, compiled in installed_from_folders(workspace):
-        places = [path.relative_to(root) for path in map(Path, sources) for root in roots if path.is_relative_to(root)]
-        if places and compiled:
-            workspace.job.note(
-                f"`{name}` is installed as a compiled copy, so checks may test the code as it was before."
-            )
-        else:
-            first += ['"$PWD"' + shlex.quote(f"/{place}") if place.parts else '"$PWD"' for place in places]
-    if first:
-        workspace.environment.prelude = f'export PYTHONPATH={":".join(first)}"${{PYTHONPATH:+:$PYTHONPATH}}"; '
+def begin(workspace: Workspace) -> None:
+    """Make the job's Python environment, once."""
+    python.begin(_Site(workspace), workspace.environment)
 
 
-def _installs(workspace: Workspace, tree: Tree) -> list[str]:
-    commands = list(dependencies.other_installs(tree, workspace.lent()))
-    needs = dependencies.python_needs(tree)
-    runner = ["pytest"] if workspace.job.settings.checks is None and any(map(is_python_test, tree.paths)) else []
-    if not (needs.requirements or runner):
-        return commands
-    python, installed = installed_packages(workspace)
-    if not python:
-        return commands
-    if dependencies.unmet(needs.requirements, installed, python):
-        install = shlex.join(["pip", "install", "--quiet", *needs.arguments])
-        pins = f" -c <(printf '%s\\n' {shlex.join(needs.pins)})" if needs.pins else ""
-        commands.append(install + pins)
-    if dependencies.unmet(runner, installed, python):
-        commands.append("pip install --quiet pytest")
-    return commands
+def installed_python(workspace: Workspace) -> Python:
+    """The project's Python, and its packages."""
+    return python.inspect(_Site(workspace))[0]
+
+
+def install_wheels(workspace: Workspace, names: list[str]) -> str:
+    """Install packages from the index, and say which."""
+    return python.install_wheels(_Site(workspace), workspace.environment, names)
+
+
+@dataclass(frozen=True)
+class _Export:
+    workspace: Workspace
+    tree: Tree
+
+    @property
+    def root(self) -> Path:
+        return self.tree.root
+
+    def made(self) -> list[str]:
+        return self.tree.made()
+
+    def install(self, command: str) -> CommandResult:
+        return self.workspace.run_in(self.workspace.setup_scene(self.tree), command, SETUP_SECONDS)
+
+    def build(self, command: str, products: Mapping[Path, Path]) -> CommandResult:
+        scene = replace(self.workspace.scene(self.tree, products), network=False)
+        return self.workspace.run_in(scene, command, SETUP_SECONDS)
+
+
+@dataclass(frozen=True)
+class _Site:
+    workspace: Workspace
+
+    @property
+    def checkout(self) -> Path:
+        return self.workspace.job.checkout
+
+    def project(self, tree: str) -> Project:
+        return self.workspace.project(tree)
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        return [change for change in self.workspace.store.changes(old, new) if not self.workspace.hides(change.path)]
+
+    def export(self, tree: str) -> _Export:
+        return _Export(self.workspace, self.workspace.export(tree))
+
+    def lent(self) -> dict[Path, Path]:
+        return self.workspace.lent()
+
+    def run_aside(self, command: str, access: Access) -> tuple[CommandResult, Path]:
+        workspace, environment = self.workspace, self.workspace.environment
+        empty = Path(tempfile.mkdtemp(dir=workspace.job.scratch, prefix="empty-"))
+        tree, tmp = empty / "files", empty / "tmp"
+        tree.mkdir()
+        tmp.mkdir()
+        # A change's build may have made anything, such as a module that takes the place of one of pip's.
+        lent = {place: source for place, source in workspace.lent().items() if place not in environment.products}
+        scene = Scene(tree, tmp, lent, variables=environment.variables())
+        if access is not Access.NONE:
+            scene = replace(scene, writable=(environment.folder,), network=access is Access.NETWORK)
+        return sandbox.run(workspace.sandbox, command, scene, SETUP_SECONDS), tree
+
+    def note(self, text: str) -> None:
+        self.workspace.job.note(text)

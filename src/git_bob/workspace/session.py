@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from git_bob.core.caches import is_cache
 from git_bob.core.errors import ToolError
 from git_bob.core.text import clip, duration, printable, some
 from git_bob.formats import files
@@ -21,10 +22,9 @@ from git_bob.formats.files import View
 from git_bob.sandbox import process
 from git_bob.sandbox.resources import Watch
 from git_bob.sandbox.unconfined import DECLINED, Asking
-from git_bob.workspace.gate import is_cache
 from git_bob.workspace.kernels import Kernels
 from git_bob.workspace.notebooks import MOST_PLOTS
-from git_bob.workspace.packages import begin
+from git_bob.workspace.prepare import begin
 from git_bob.workspace.workspace import Workspace
 
 CALL_SECONDS = 300
@@ -59,7 +59,8 @@ class Session:
         folder = Path(tempfile.mkdtemp(dir=workspace.job.scratch, prefix="session-"))
         (root := folder / "files").mkdir()
         (tmp := folder / "tmp").mkdir()
-        source, scene = workspace.tree.root, workspace.scene(workspace.tree)
+        source = workspace.tree.root
+        scene = workspace.scene(workspace.tree, workspace.built(workspace.tree).products)
         skipped = [place.as_posix() for place in scene.lent if not place.is_absolute()]
         scene = replace(scene, tree=root, tmp=tmp, lent={**scene.lent, source: source}, lasting=True)
         command = workspace.environment.prelude + kernels.command("session", str(source), *skipped)

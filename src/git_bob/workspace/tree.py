@@ -1,6 +1,8 @@
 """A git tree as files on disk, and those files as a git tree again."""
 
+import filecmp
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -8,12 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from git_bob.core.caches import is_litter
 from git_bob.core.files import remove
 from git_bob.core.forge import Change
 from git_bob.formats.limits import LARGEST_FILE
-from git_bob.git.command import git, joined, split
+from git_bob.git.command import GitError, git, joined, split
 from git_bob.git.store import Store
-from git_bob.workspace.gate import HIDDEN_FILE, is_litter, is_protected
+from git_bob.workspace.gate import HIDDEN_FILE, is_protected
 from git_bob.workspace.moves import lfs_pointers, moved_litter, moved_to
 
 MOST_FILES = 5_000
@@ -36,8 +39,19 @@ def _is_at(path: Path) -> bool:
     return os.path.lexists(path) and Path(os.path.realpath(path.parent)) == path.parent
 
 
+def _are_alike(first: Path, second: Path) -> bool:
+    """Whether two paths are regular files with the same content, and both or neither executable."""
+    modes = [path.lstat().st_mode for path in (first, second)]
+    if not all(map(stat.S_ISREG, modes)) or (modes[0] ^ modes[1]) & stat.S_IXUSR or not os.access(first, os.R_OK):
+        return False
+    return filecmp.cmp(first, second, shallow=False)
+
+
 class Tree:
-    """The files of a tree or commit, without the hidden ones."""
+    """The files of a tree or commit, without the hidden ones.
+
+    Line endings and encodings follow `.gitattributes`. No filter runs, as the store's configuration defines none.
+    """
 
     def __init__(self, store: Store, source: str, scratch: Path, hides: Callable[[str], bool]) -> None:
         self.store, self.source, self.hides = store, source, hides
@@ -48,8 +62,8 @@ class Tree:
         self._git("read-tree", source)
         rows = split(self._git("ls-files", "-z", "--stage"))
         tracked = [row.partition("\t")[2] for row in rows]
-        # Each is an empty folder here.
-        self.submodules = [row.partition("\t")[2] for row in rows if row.startswith("160000")]
+        # The commit of each, by its path. It is an empty folder here.
+        self.submodules = {row.partition("\t")[2]: row.split()[1] for row in rows if row.startswith("160000")}
         self.paths = [path for path in tracked if not hides(path)]
         self.complete = len(self.paths) == len(tracked)
         selection = ["--all"] if self.complete else ["-z", "--stdin"]
@@ -102,6 +116,8 @@ class Tree:
         touched = dict(zip(fields[1::2], fields[::2], strict=True))
         deleted = [path for path, status in touched.items() if status == "D" and not self.hides(path)]
         written = [path for path, status in touched.items() if status != "D"]
+        as_exported = self._as_exported([path for path in written if touched[path] == "M"])
+        written = [path for path in written if path not in as_exported]
         added = self.untracked()
         if any(map(is_litter, deleted)):
             added += moved_litter(deleted, split(self._git("ls-files", "-z", "--others")))
@@ -117,8 +133,31 @@ class Tree:
         index = self.folder / "frozen"
         shutil.copy2(self.index, index)
         self._git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(deleted), index=index)
-        self._git("update-index", "-z", "--add", "--replace", "--stdin", stdin=joined(written), index=index)
+        withheld |= self._add(written, index)
         return self._screened(self._git("write-tree", index=index).decode().strip(), withheld)
+
+    def _as_exported(self, paths: list[str]) -> set[str]:
+        """The paths that nobody has changed. git calls a file modified if its blob disobeys `.gitattributes`."""
+        if not paths or not any(path.endswith(".gitattributes") for path in self.paths):
+            return set()
+        fresh = self.folder / "fresh"
+        self._git("checkout-index", "--force", f"--prefix={fresh}/", "-z", "--stdin", stdin=joined(paths))
+        same = {path for path in paths if _is_at(self.root / path) and _are_alike(self.root / path, fresh / path)}
+        remove(fresh)
+        return same
+
+    def _add(self, paths: list[str], index: Path) -> dict[str, str]:
+        """Write files into an index. Gives those that git refuses, each with the reason."""
+        try:
+            self._git("update-index", "-z", "--add", "--replace", "--stdin", stdin=joined(paths), index=index)
+        except GitError as error:
+            if not re.search(r"encod|BOM", error.output):
+                raise
+            if len(paths) == 1:
+                return {paths[0]: "it is not in the encoding that `.gitattributes` names for it"}
+            half = len(paths) // 2
+            return self._add(paths[:half], index) | self._add(paths[half:], index)
+        return {}
 
     def _filled(self, path: str) -> bool:
         folder = self.root / path

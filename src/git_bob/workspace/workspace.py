@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,6 +11,11 @@ from typing import Any, TypeVar, cast
 
 from git_bob.core.errors import BobError, ToolError
 from git_bob.core.job import Job
+from git_bob.core.text import clip
+from git_bob.ecosystems.project import Project
+from git_bob.environment.builds import Built
+from git_bob.environment.setup import Preparation
+from git_bob.environment.state import Environment
 from git_bob.formats.limits import LARGEST_FILE
 from git_bob.git.history import write_history
 from git_bob.sandbox import choice as sandbox
@@ -18,11 +23,11 @@ from git_bob.sandbox.choice import HOW_TO_GET_ONE, OR_DO_WITHOUT
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.scene import Sandbox, Scene
 from git_bob.workspace import lending
-from git_bob.workspace.environment import Environment
 from git_bob.workspace.gate import HIDDEN_FILE, Gate
 from git_bob.workspace.gitignore import matcher
 from git_bob.workspace.job_store import store_of
 from git_bob.workspace.readable import readable_diff
+from git_bob.workspace.submodules import Submodules
 from git_bob.workspace.tree import Frozen, Tree
 
 T = TypeVar("T")
@@ -37,11 +42,13 @@ _BLOCKED = (
 class Workspace:
     """A commit to work on. If it holds an outsider's code, `trusted` names a commit that does not.
 
+    Set-up has the network, so it runs on `origin`, a commit that neither an outsider nor the model has shaped.
     A `whole` one is for the program alone: nothing is hidden, and its history has all that was fetched.
     """
 
-    def __init__(self, job: Job, commit: str, trusted: str = "", whole: bool = False) -> None:
-        self.job, self.commit, self.trusted = job, commit, trusted or commit
+    def __init__(self, job: Job, commit: str, trusted: str = "", whole: bool = False, origin: str = "") -> None:
+        self.job, self.commit = job, commit
+        self.origin = trusted or origin or commit
         self.store = store_of(job)
         self.whole = whole
         self.foreign = bool(trusted)
@@ -56,7 +63,10 @@ class Workspace:
         self.environment = Environment(job.scratch / "environment", lending.project_venv(job.checkout, self.tree))
         self.written: set[str] = set()
         self.edited: set[str] = set()
-        self.prepared = False
+        self.preparation: Preparation | None = None
+        # A submodule comes whole, so it could hold a hidden file.
+        self.submodules = Submodules(job.checkout, job.scratch, usable=not self.hidden)
+        self._projects: dict[str, Project] = {}
         self._helpers: dict[object, Any] = {}
 
     def helper(self, kind: Callable[["Workspace"], T]) -> T:
@@ -68,6 +78,15 @@ class Workspace:
     def export(self, source: str) -> Tree:
         """Fresh files of a tree or commit."""
         return Tree(self.store, source, self.job.scratch, self.hides)
+
+    def project(self, source: str) -> Project:
+        """A tree or commit as ecosystems read it, without the hidden files."""
+        if source not in self._projects:
+            paths = self.tree.paths
+            if source != self.commit:
+                paths = [path for path in self.store.paths(source) if not self.hides(path)]
+            self._projects[source] = Project(paths, lambda path: self.store.read(source, path))
+        return self._projects[source]
 
     def readable(self, path: str) -> Path:
         """An existing regular file."""
@@ -115,7 +134,8 @@ class Workspace:
 
     def is_lent(self, path: str) -> bool:
         """Whether a path lies in something that is mounted into the tree."""
-        return any(PurePosixPath(path).is_relative_to(place) for place in self.lent() if not place.is_absolute())
+        places = [*self.lent(), *self.submodules.lent_to(self.tree)]
+        return any(PurePosixPath(path).is_relative_to(place) for place in places if not place.is_absolute())
 
     def files(self) -> list[str]:
         """The files as they are now."""
@@ -190,50 +210,69 @@ class Workspace:
             self.job.note(self._choice.caveat)
         return self._choice
 
-    def scene(self, tree: Tree, preparing: bool = False) -> Scene:
-        """What a command in a tree is given. `preparing` is for set-up: network, and a writable environment."""
-        lent = {place: source for place, source in self.lent().items() if not lending.is_taken(tree, place)}
+    def scene(self, tree: Tree, products: Mapping[Path, Path]) -> Scene:
+        """What a command in a tree is given, with the products of that tree's build."""
+        environment = self.environment
+        lent = {place: source for place, source in self.lent().items() if place not in environment.products}
+        lent = {place: source for place, source in {**lent, **products}.items() if not lending.is_taken(tree, place)}
+        lent |= self.submodules.lent_to(tree)
         if tree is not self.tree:
             # A check must be able to build. What it does to its own copy sways nothing else.
-            for place in self.environment.products.intersection(lent):
-                lending.copy_into(tree, place, lent.pop(place))
+            for place in list(lent):
+                if place in products or (environment.copies_node_modules and place.name == "node_modules"):
+                    lending.copy_into(tree, place, lent.pop(place))
         if self._history:
             lent[Path(".git")] = self._history
-        scene = Scene(
-            tree.root,
-            tree.tmp,
-            lent,
-            network=self.network,
-            variables=self.environment.variables(),
-            memory=self.job.settings.sandbox.memory,
-        )
-        if preparing:
-            return replace(scene, writable=(self.environment.folder,), home=self.environment.home, network=True)
+        memory = self.job.settings.sandbox.memory
+        scene = Scene(tree.root, tree.tmp, lent, network=self.network, variables=environment.variables(), memory=memory)
         if any(path.endswith("go.mod") for path in tree.paths):
-            # Go would compile its standard library for every command. Its cache is keyed by content.
-            cache = self.job.scratch / "go-cache"
+            # Go would compile its standard library for every command. The model's cache must not sway a check.
+            cache = self.job.scratch / ("go-cache-model" if tree is self.tree else "go-cache")
             cache.mkdir(exist_ok=True)
             return replace(scene, writable=(cache,), variables={**scene.variables, "GOCACHE": str(cache)})
         return scene
 
-    def run(
-        self,
-        command: str,
-        seconds: float,
-        tree: Tree | None = None,
-        preparing: bool = False,
-        cancel: Event | None = None,
-    ) -> CommandResult:
-        """Run a shell command in the sandbox, in the model's tree or another."""
-        scene = replace(self.scene(tree or self.tree, preparing), cancel=cancel)
-        ran = sandbox.run(self.sandbox, self.environment.prelude + command, scene, seconds)
-        if ran.exceeded:
-            self.job.note(f"A command was stopped, because it {ran.exceeded}.")
-        if not (ran.passed or preparing) and self.blocked(ran):
+    def setup_scene(self, tree: Tree) -> Scene:
+        """What a set-up command is given: the network, a home folder that lasts, and a writable environment."""
+        scene, environment = self.scene(tree, {}), self.environment
+        return replace(
+            scene,
+            writable=(environment.folder, *scene.writable),
+            home=environment.home,
+            network=True,
+            variables={**scene.variables, "NPM_CONFIG_PREFIX": str(environment.global_prefix)},
+        )
+
+    def built(self, tree: Tree) -> Built:
+        """The build of an export, or of the model's work as it is now."""
+        if self.preparation is None:
+            return Built()
+        if tree is self.tree and self.preparation.builds.builds:
+            with self.job.budget.clock(running=False):
+                return self.preparation.built(tree.freeze(self.is_lent).tree)
+        return self.preparation.built(tree.source)
+
+    def run(self, command: str, seconds: float, tree: Tree | None = None, cancel: Event | None = None) -> CommandResult:
+        """Run a shell command in the sandbox, in the model's tree or another, after that tree's build."""
+        built = self.built(tree or self.tree)
+        if built.failure and tree:
+            return built.failure
+        ran = self.run_in(replace(self.scene(tree or self.tree, built.products), cancel=cancel), command, seconds)
+        if not ran.passed and self.blocked(ran):
             self.job.note(
                 "A command could not connect, and the sandbox blocks the network. `sandbox.network: true` in "
                 "`.git-bob.yml` allows it, except on a fork's code."
             )
+        if built.failure:
+            failure = clip(built.failure.output, 3000)
+            return replace(ran, output=f"[{failure}\nSo your command got the build of the old code.]\n{ran.output}")
+        return ran
+
+    def run_in(self, scene: Scene, command: str, seconds: float) -> CommandResult:
+        """Run a shell command in a scene."""
+        ran = sandbox.run(self.sandbox, self.environment.prelude + command, scene, seconds)
+        if ran.exceeded:
+            self.job.note(f"A command was stopped, because it {ran.exceeded}.")
         return ran
 
     def blocked(self, ran: CommandResult) -> bool:
@@ -246,8 +285,7 @@ class Workspace:
 
     @cached_property
     def _from_checkout(self) -> dict[Path, Path]:
-        # A submodule comes whole, so it could hold a hidden file.
-        return lending.from_checkout(self.job.checkout, self.tree, self._mounts, not self.hidden)
+        return lending.from_checkout(self.job.checkout, self.tree, self._mounts)
 
     @cached_property
     def _history(self) -> Path | None:

@@ -32,14 +32,8 @@ _USUAL_NAME = re.compile(
     r"|(?:^|/)(?:tests?\.\w+|(?:run_?)?tests?[_-][^/]*|run_?tests?\.\w+|[^/]*[_.-]tests?\.\w+|[^/]*Tests?\.\w+)$"
 )
 _MANIFEST = re.compile(r"\.(?:toml|cfg|lock|mod)$|(?:^|/)(?:package\.json|CMakeLists\.txt|Makefile)$")
-_PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
-
-
-def is_python_test(path: str) -> bool:
-    """Whether pytest would collect this file, with its default settings."""
-    return _PYTHON_TEST.search(path) is not None
 
 
 def looks_like_a_test(path: str) -> bool:

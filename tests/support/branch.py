@@ -1,10 +1,7 @@
+"""A local branch, on which `git-bob prove` runs."""
+
 import json
 import subprocess
-import sysconfig
-import venv
-from pathlib import Path
-
-import pytest
 
 from support.git import git
 
@@ -38,30 +35,3 @@ class Branch:
 def link_all(source, target):
     if subprocess.run(["cp", "-al", source, target], capture_output=True).returncode:
         subprocess.run(["cp", "-aT", "--remove-destination", source, target], check=True)
-
-
-@pytest.fixture(scope="session")
-def only_pytest(tmp_path_factory):
-    """A Python whose pytest loads no plugins. It starts in a third of the time, and a proof starts it ten times."""
-    folder = tmp_path_factory.mktemp("python")
-    venv.create(folder, symlinks=True)
-    packages = next(folder.glob("lib/*/site-packages"))
-    for path in Path(sysconfig.get_path("purelib")).iterdir():
-        if path.name.partition("-")[0] in (
-            "pytest",
-            "_pytest",
-            "pluggy",
-            "iniconfig",
-            "packaging",
-            "pygments",
-            "py.py",
-        ):
-            (packages / path.name).symlink_to(path)
-    return folder
-
-
-@pytest.fixture
-def branch(repo, only_pytest):
-    branch = Branch(repo)
-    branch.env["PATH"] = f"{only_pytest}/bin:{repo.env['PATH']}"
-    return branch

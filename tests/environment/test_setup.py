@@ -9,10 +9,7 @@ import venv
 
 import pytest
 
-from git_bob.git.store import Store
-from git_bob.workspace.dependencies import python_needs
-from git_bob.workspace.tree import Tree
-from support.git import Bare, Submodule
+from support.git import Submodule
 from support.harness import BUGGY, FIX, SOLVE, TEST
 from support.model import call, finish, say
 from support.packages import make_wheel
@@ -50,7 +47,7 @@ def test_a_failing_setup_is_told_to_the_model_and_to_people(repo):
     repo.configure("setup: ['echo no compiler; exit 1']")
     run = repo.solve(*SOLVE)
     assert "failed:\nno compiler" in run.model[0].text
-    assert "failed. Check `setup` in `.git-bob.yml`" in repo.pull["body"]
+    assert "failed. Check `setup` in `.git-bob.yml`. It said: `no compiler`" in repo.pull["body"]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +136,14 @@ def test_a_check_may_build_on_in_what_setup_made(repo):
     repo.configure("setup: ['mkdir build; echo 1 >build/config']\nchecks: ['cp build/config build/out']")
     repo.solve(*SOLVE)
     assert (repo.pull["draft"], repo.changed) == (False, ["gcd.py"])
-    assert "Set-up made `build` before the change" in repo.pull["body"]
+
+
+def test_what_setup_has_downloaded_serves_both_sides_and_is_named(repo, index):
+    publish(index)
+    repo.configure(json.dumps({"setup": ["pip download -d data tinylib"], "checks": ["test -e data/*.whl"]}))
+    repo.solve(*SOLVE)
+    assert "| ✅ passed | ✅ passed |" in repo.pull["body"]
+    assert "Set-up made `data` before the change" in repo.pull["body"]
 
 
 def test_a_venv_in_the_checkout_is_used_without_being_activated(repo):
@@ -174,38 +178,6 @@ def test_a_mount_with_tracked_files_lends_only_the_others(repo):
     (repo.checkout / "data/big.csv").write_text("lent\n")
     run = repo.solve(sh("cat data/big.csv; echo new | tee data/README.md >data/new.py"), finish())
     assert (run.results[0][:5], repo.changed) == ("lent\n", ["data/README.md", "data/new.py"])
-
-
-@pytest.mark.parametrize(
-    ("files", "arguments"),
-    [
-        (
-            {
-                "pyproject.toml": '[project]\nname = "w"\ndependencies = ["core", "fork"]\n'
-                '[tool.uv.sources]\ncore = {workspace = true}\nfork = {git = "x"}\n',
-                "libs/core/pyproject.toml": '[project]\nname = "core"\n',
-            },
-            ["-e", "./libs/core"],
-        ),
-        (
-            {
-                "pyproject.toml": '[project]\nname = "w"\noptional-dependencies = {io = ["a"], test = ["w[io]"]}\n'
-                '[dependency-groups]\ntest = [{include-group = "base"}]\nbase = ["b"]\ndev = ["c"]\n'
-            },
-            ["a", "b"],
-        ),
-        (
-            {"pyproject.toml": '[build-system]\n[tool.poetry]\nname = "w"\ngroup.dev.dependencies = {a = "^1"}\n'},
-            ["a", "-e", "./."],
-        ),
-        ({"backend/setup.py": "setup(name='w', extras_require={'test': ['a']})"}, ["-e", "./backend[test]"]),
-    ],
-    ids=["uv sources", "groups", "poetry", "subfolder"],
-)
-def test_what_pip_is_asked_for(tmp_path, files, arguments):
-    origin = Bare(tmp_path / "origin.git")
-    with Tree(Store(origin.path, None), origin.commit("main", files), tmp_path, lambda _: False) as tree:
-        assert python_needs(tree).arguments == arguments
 
 
 @pytest.mark.parametrize(

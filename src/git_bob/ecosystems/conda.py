@@ -1,0 +1,99 @@
+"""Conda environments."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from git_bob.core.environ import env
+from git_bob.ecosystems.base import Ecosystem, Setup
+from git_bob.ecosystems.project import Project, strings
+
+# In the order of preference.
+_FILES = (
+    r"^(?:(?:ci|\.ci|conda|devtools/conda-envs)/)?(?:(?:test|dev)s?[-_]env(?:ironment)?|environment[-_](?:test|dev)s?)",
+    r"^(?:(?:ci|\.ci|conda)/)?environment",
+)
+
+
+class Conda(Ecosystem):
+    """Projects with an `environment.yml`."""
+
+    def recognise(self, project: Project) -> bool:
+        return bool(environment_file(project))
+
+    def provide(self, project: Project, setup: Setup) -> None:
+        """Use the environment of that name, if an earlier step has made it without activating it."""
+        prefix = _made_earlier(project)
+        if prefix:
+            _activate(prefix, setup)
+
+    def install(self, project: Project, setup: Setup) -> None:
+        if _made_earlier(project) or _is_active():
+            return
+        file = environment_file(project)
+        program = conda_program(setup)
+        if not program:
+            setup.note(f"`{file}` needs micromamba or conda, and neither is on `PATH`. Install one in an earlier step.")
+            return
+        prefix = setup.folder / "conda"
+        command = [program, "env", "create", "--quiet", "--yes", "--prefix", str(prefix), "--file", file]
+        if setup.run(f"{package_cache(setup)} {shlex.join(command)}"):
+            _activate(prefix, setup)
+
+
+def environment_file(project: Project) -> str:
+    """The file that describes the environment for the tests, or nothing."""
+    for pattern in _FILES:
+        for path in project.matching(rf"{pattern}\.ya?ml$"):
+            if project.data(path).get("dependencies"):
+                return path
+    return ""
+
+
+def pip_requirements(project: Project) -> list[str]:
+    """The file's packages that may exist under the same name on PyPI, and those of its `pip` section."""
+    file = environment_file(project)
+    items = project.data(file).get("dependencies") if file else []
+    if not isinstance(items, list):
+        return []
+    names = [re.split(r"[^\w.-]", item.rpartition("::")[2].strip())[0] for item in strings(items)]
+    found = [name for name in names if name not in ("python", "pip")]
+    for section in items:
+        if isinstance(section, dict):
+            found += strings(section.get("pip"))
+    return found
+
+
+def conda_program(setup: Setup) -> str:
+    """The quickest of the programs that make conda environments, or nothing."""
+    return next(filter(setup.has, ("micromamba", "mamba", "conda")), "")
+
+
+def package_cache(setup: Setup) -> str:
+    """Shell text that keeps downloads beside the environment, so that they are linked and not copied."""
+    folder = shlex.quote(str(setup.folder / "conda-packages"))
+    return f"CONDA_PKGS_DIRS={folder} MAMBA_ROOT_PREFIX={folder}"
+
+
+def _is_active() -> bool:
+    """Whether the person or the workflow has chosen an environment. Conda's own `base` is active by default."""
+    return bool(env("CONDA_PREFIX")) and env("CONDA_DEFAULT_ENV") != "base"
+
+
+def _made_earlier(project: Project) -> Path | None:
+    name = project.data(environment_file(project)).get("name")
+    if _is_active() or not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
+        return None
+    for root in filter(None, (env("MAMBA_ROOT_PREFIX"), env("CONDA"))):
+        prefix = Path(root, "envs", name)
+        if (prefix / "conda-meta").is_dir():
+            return prefix
+    return None
+
+
+def _activate(prefix: Path, setup: Setup) -> None:
+    setup.add_to_path(prefix / "bin")
+    setup.set_variable("CONDA_PREFIX", str(prefix))
+    if os.path.lexists(prefix / "bin/python3"):
+        setup.use_python(str(prefix / "bin/python3"))

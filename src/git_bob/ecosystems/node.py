@@ -1,0 +1,171 @@
+"""Node, with npm, pnpm or Yarn."""
+
+import re
+import shlex
+import uuid
+from dataclasses import dataclass
+
+from git_bob.core.markdown import code
+from git_bob.core.text import some
+from git_bob.ecosystems.base import Build, Ecosystem, Setup
+from git_bob.ecosystems.project import Project, inside, join, table
+
+_NPM_INSTALL = "npm install --no-audit --no-fund --no-package-lock"
+# The major version of pnpm that goes with a version of its lock file.
+_PNPM_FOR_LOCK = {"5": "7", "6": "8", "9": "10"}
+_PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII | re.IGNORECASE)
+# No address, path, alias or archive has only these characters.
+_VERSION_RANGE = re.compile(r"(?:[\d\s.xX*^~<>=|-]|(?<=\d-)[a-z]+)+|latest", re.ASCII)
+
+
+@dataclass(frozen=True)
+class _Manager:
+    """A package manager: its program, the npm package that brings it, and how it installs."""
+
+    program: str
+    package: str
+    install: str
+
+
+class Node(Ecosystem):
+    """Projects with a `package.json`."""
+
+    def recognise(self, project: Project) -> bool:
+        return bool(project.folders_with("package.json"))
+
+    def provide(self, project: Project, setup: Setup) -> None:
+        # From the registry and not through corepack, which Node 25 no longer brings.
+        for folder in project.folders_with("package.json"):
+            manager = _manager(project, folder)
+            if manager.package and setup.has("npm") and not _is_there(manager, setup):
+                prefix = setup.folder / manager.program
+                if setup.fetch(shlex.join(["npm", "install", "--global", "--prefix", str(prefix), manager.package])):
+                    setup.add_to_path(prefix / "bin")
+
+    def install(self, project: Project, setup: Setup) -> None:
+        for folder in project.folders_with("package.json"):
+            package = project.data(folder, "package.json")
+            has_members = package.get("workspaces") or project.has(folder, "pnpm-workspace.yaml")
+            if setup.lends(join(folder, "node_modules")) or not (_dependencies(package) or has_members):
+                continue
+            manager = _manager(project, folder)
+            if manager.package.startswith("@yarnpkg/"):
+                # Plug'n'Play would keep packages in the home folder, and needs Yarn to start every program.
+                setup.set_variable("YARN_NODE_LINKER", "node-modules")
+            setup.run(inside(folder, manager.install))
+
+    def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
+        for folder in new.folders_with("package.json"):
+            before = _dependencies(old.data(folder, "package.json"))
+            wanted = {}
+            for name, version in _dependencies(new.data(folder, "package.json")).items():
+                if name not in before or (upgrade and before[name] != version):
+                    wanted[name] = version
+            refused = [name for name, version in wanted.items() if not _is_from_registry(name, version)]
+            if refused and upgrade:
+                names = some(map(code, refused))
+                setup.note(f"Not installed, as a change may only name packages of the registry: {names}.")
+            allowed = {name: version for name, version in wanted.items() if name not in refused}
+            if allowed:
+                _add_packages(join(folder, "node_modules"), allowed, setup)
+
+    def build(self, project: Project, setup: Setup) -> list[Build]:
+        """`npm run build`, where the package's entry point is a file that git does not track."""
+        builds = []
+        for folder in project.folders_with("package.json"):
+            package = project.data(folder, "package.json")
+            scripts = table(package, "scripts")
+            output = join(str(package.get("main", "."))).partition("/")[0]
+            is_built = output in ("dist", "build", "lib", "out") and not project.matching(
+                f"^{re.escape(join(folder, output))}/"
+            )
+            builds_itself = "build" in f"{scripts.get('pretest')} {scripts.get('test')}"
+            if is_built and "build" in scripts and not builds_itself and _tests_use(project, output):
+                builds.append(Build(inside(folder, "npm run build"), ignores=r"\.md$|(?:^|/)tests?/"))
+        return builds
+
+    def test(self, project: Project) -> list[str]:
+        commands = []
+        for folder in project.folders_with("package.json"):
+            package = project.data(folder, "package.json")
+            if _has_tests(package):
+                commands.append(inside(folder, "npm test"))
+            elif project.has(folder, "pnpm-workspace.yaml"):
+                commands.append(inside(folder, "pnpm --recursive test"))
+            elif package.get("workspaces"):
+                members = map(project.data, project.matching(r"/package\.json$"))
+                if any(map(_has_tests, members)):
+                    commands.append(inside(folder, "npm test --workspaces --if-present"))
+        return commands
+
+
+def _manager(project: Project, folder: str) -> _Manager:
+    named = str(project.data(folder, "package.json").get("packageManager", ""))
+    pinned = re.match(r"(pnpm|yarn)@(\d[\w.-]*)", named)
+    program, version = pinned.groups() if pinned else ("", "")
+    pnpm_lock = project.text(folder, "pnpm-lock.yaml")
+    yarn_lock = project.text(folder, "yarn.lock")
+
+    if not program and (project.has(folder, "package-lock.json") or project.has(folder, "npm-shrinkwrap.json")):
+        return _Manager("npm", "", "npm ci --no-audit --no-fund")
+    if program == "pnpm" or (not program and (pnpm_lock or project.has(folder, "pnpm-workspace.yaml"))):
+        lock_version = re.match(r"lockfileVersion: ['\"]?(\d+)", pnpm_lock)
+        version = version or _PNPM_FOR_LOCK.get(lock_version[1] if lock_version else "9", "latest")
+        return _Manager("pnpm", f"pnpm@{version}", "pnpm install")
+    if program == "yarn" or yarn_lock:
+        is_classic = version.startswith("1.") if version else "\n__metadata:" not in yarn_lock
+        if is_classic:
+            return _Manager("yarn", f"yarn@{version or 1}", "yarn install --frozen-lockfile")
+        return _Manager("yarn", f"@yarnpkg/cli-dist@{version or 'latest'}", "yarn install --no-immutable")
+    return _Manager("npm", "", _NPM_INSTALL)
+
+
+def _is_there(manager: _Manager, setup: Setup) -> bool:
+    """Whether the program is installed in the right major version. GitHub's runners have Yarn 1 alone."""
+    if not setup.has(manager.program):
+        return False
+    major = setup.ask(f"{manager.program} --version").partition(".")[0]
+    wanted = manager.package.rpartition("@")[2].partition(".")[0]
+    if wanted == "latest":
+        return major not in ("", "1")
+    return major == wanted
+
+
+def _dependencies(package: dict[str, object]) -> dict[str, str]:
+    declared = table(package, "dependencies") | table(package, "devDependencies")
+    return {name: str(version) for name, version in declared.items()}
+
+
+def _is_from_registry(name: str, version: str) -> bool:
+    return bool(_PACKAGE_NAME.fullmatch(name) and _VERSION_RANGE.fullmatch(version))
+
+
+def _add_packages(modules: str, packages: dict[str, str], setup: Setup) -> None:
+    """Lend a copy of `node_modules` with some more packages, each of which holds its own dependencies."""
+    work = setup.folder / f"node-{uuid.uuid4().hex}"
+    present = shlex.quote(f"./{modules}/.")
+    specs = [f"{name}@{version}" for name, version in packages.items()]
+    # `--git=false`, because npm runs the scripts of a dependency that comes from git, whatever it is told.
+    options = ["--ignore-scripts", "--git=false", "--install-strategy=shallow", "--no-audit", "--no-fund", "--no-save"]
+    steps = [
+        shlex.join(["mkdir", "-p", str(work / "node_modules"), str(work / "new")]),
+        f"{{ [ ! -d {present} ] || cp -a {present} {shlex.quote(str(work / 'node_modules'))}; }}",
+        shlex.join(["cd", str(work / "new")]),
+        shlex.join(["npm", "install", "--prefix", ".", *options, *specs]),
+        shlex.join(["rm", "-rf", *(f"../node_modules/{name}" for name in packages)]),
+        "cp -an node_modules/. ../node_modules",
+    ]
+    if setup.fetch(" && ".join(steps)):
+        setup.lend(modules, work / "node_modules")
+
+
+def _has_tests(package: dict[str, object]) -> bool:
+    script = table(package, "scripts").get("test")
+    return isinstance(script, str) and "no test specified" not in script
+
+
+def _tests_use(project: Project, output: str) -> bool:
+    """Whether a test imports the built files, by their folder or through the package's entry point."""
+    imports = re.compile(rf"""(?:require\(|from )['"](?:\.\./?)+(?:{output}\b[^'"]*)?['"]""")
+    tests = project.matching(r"(?:^|/)tests?(?:/.*)?\.[cm]?[jt]s$|\.(?:test|spec)\.[cm]?js$")
+    return any(imports.search(project.text(path)) for path in tests[:20])

@@ -1,0 +1,100 @@
+"""The files of a tree, as an ecosystem reads them."""
+
+import json
+import posixpath
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+import yaml
+
+from git_bob.formats.text import to_text
+
+MAX_PROJECTS = 5
+MAX_DEPTH = 2
+
+_NOT_OURS = {"examples", "example", "fixtures", "vendor", "third_party", "node_modules"}
+
+
+class Project:
+    """A tree's tracked files. `read` gives the bytes at a path."""
+
+    def __init__(self, paths: Sequence[str], read: Callable[[str], bytes | None]) -> None:
+        self.paths = paths
+        self._known = frozenset(paths)
+        self._read = read
+        self._texts: dict[str, str] = {}
+
+    def has(self, *parts: str) -> bool:
+        """Whether there is a file at a path."""
+        return join(*parts) in self._known
+
+    def matching(self, pattern: str) -> list[str]:
+        """The paths in which a regular expression is found."""
+        return list(filter(re.compile(pattern).search, self.paths))
+
+    def text(self, *parts: str) -> str:
+        """A file's text, or nothing."""
+        path = join(*parts)
+        if path not in self._known:
+            return ""
+        if path not in self._texts:
+            self._texts[path] = to_text(self._read(path) or b"")
+        return self._texts[path]
+
+    def data(self, *parts: str) -> dict[str, Any]:
+        """A JSON, YAML or TOML file. A broken one counts as empty: mending it may be the task."""
+        path = join(*parts)
+        parse: Callable[[str], Any] = tomllib.loads
+        if path.endswith(".json"):
+            parse = json.loads
+        elif path.endswith((".yml", ".yaml")):
+            parse = yaml.safe_load
+        try:
+            return table(parse(self.text(path)))
+        except (ValueError, yaml.YAMLError):
+            return {}
+
+    def folders_with(self, *manifests: str) -> list[str]:
+        """The folders that hold a manifest: the root alone if it has one, and otherwise the topmost near it."""
+        endings = tuple(f"/{name}" for name in manifests)
+        found = {PurePosixPath(path).parent for path in self.paths if f"/{path}".endswith(endings)}
+        near = {folder for folder in found if len(folder.parts) <= MAX_DEPTH and is_ours(str(folder))}
+        topmost = [str(folder) for folder in near if near.isdisjoint(folder.parents)]
+        return sorted(topmost)[:MAX_PROJECTS]
+
+
+def is_ours(path: str) -> bool:
+    """Whether a path belongs to the project itself, and not to a sample or a copy of another."""
+    return _NOT_OURS.isdisjoint(path.split("/"))
+
+
+def join(*parts: str) -> str:
+    """A path of the tree, in its shortest form."""
+    return posixpath.normpath(posixpath.join(*parts))
+
+
+def inside(folder: str, command: str) -> str:
+    """A command that runs in a folder."""
+    if folder == ".":
+        return command
+    if folder.startswith("-"):
+        folder = f"./{folder}"
+    return f"cd {shlex.quote(folder)} && {command}"
+
+
+def table(data: Any, *keys: str) -> dict[str, Any]:
+    """The table below some keys. It is empty where the file has something else there."""
+    for key in keys:
+        data = table(data).get(key)
+    return data if isinstance(data, dict) else {}
+
+
+def strings(value: Any) -> list[str]:
+    """The texts in a list. It is empty where the file has something else there."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]

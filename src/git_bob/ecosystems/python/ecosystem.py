@@ -1,0 +1,167 @@
+"""Setting up and testing Python projects."""
+
+import re
+import shlex
+
+from git_bob.core.markdown import code
+from git_bob.core.text import some
+from git_bob.ecosystems import conda
+from git_bob.ecosystems.base import Build, Ecosystem, Setup
+from git_bob.ecosystems.project import Project, inside, join, table
+from git_bob.ecosystems.python import compiled, interpreter, locks, suites
+from git_bob.ecosystems.python.needs import MANIFESTS, Needs, needs_of
+from git_bob.ecosystems.python.requirements import name_of, parse, unmet
+
+
+class Python(Ecosystem):
+    """Projects with Python files or one of Python's manifests."""
+
+    def recognise(self, project: Project) -> bool:
+        return bool(project.matching(r"\.(?:py|ipynb)$") or project.folders_with(*MANIFESTS))
+
+    def provide(self, project: Project, setup: Setup) -> None:
+        needs = needs_of(project)[0]
+        required = interpreter.required(project, needs.folder)
+        preferred = interpreter.preferred(project, needs.folder)
+        if not (required or preferred):
+            return
+        python = setup.python()
+        requirements = needs.all_requirements(project)
+        # An earlier step that has installed everything has chosen its Python, too.
+        is_prepared = setup.lends(".venv") or (requirements and python.version and not unmet(requirements, python))
+        wanted = required if is_prepared else required & preferred
+        if not python.version or not wanted.contains(python.version, prereleases=True):
+            interpreter.switch_to(wanted, setup)
+        elif preferred:
+            # pyenv's `python3` would obey the file, down to a patch release that may not be installed.
+            setup.use_python("python3")
+
+    def install(self, project: Project, setup: Setup) -> None:
+        all_needs = needs_of(project)
+        for needs in all_needs:
+            _install_requirements(project, needs, setup)
+        _install_missing(_runner(project, setup), setup)
+        # Last, or a package that depends on this one would bring its copy from the index.
+        for needs in all_needs:
+            _install_itself(project, needs, setup)
+
+    def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
+        before = set(_everything(old, setup))
+        added = [text for text in _everything(new, setup) if text not in before]
+        if not added or not setup.python().version:
+            return
+        python = setup.python()
+        refused = [text for text in added if not _is_name_and_version(text)]
+        if refused and upgrade:
+            setup.note(f"Not installed, as a change may only name packages of the index: {some(map(code, refused))}.")
+        allowed = unmet([text for text in added if text not in refused], python)
+        if not upgrade:
+            allowed = [text for text in allowed if name_of(text) not in python.packages]
+        # A lock file also pins what is not for the tests, or not for this system.
+        pins = {pin for needs in needs_of(new) for pin in locks.pins(new, needs.folder)}
+        named = {name_of(text) for text in allowed if text not in pins} | set(python.packages)
+        allowed = [text.partition(";")[0] for text in allowed if name_of(text) in named]
+        if allowed:
+            setup.install_wheels(allowed)
+
+    def build(self, project: Project, setup: Setup) -> list[Build]:
+        builds = []
+        for folder in project.folders_with("pyproject.toml", "setup.py"):
+            if compiled.is_compiled(project, folder):
+                _install_missing(compiled.build_requirements(project, folder), setup)
+                setup.import_from(join(folder, compiled.import_root(project, folder)))
+                builds.append(compiled.build_of(project, folder))
+        return builds
+
+    def test(self, project: Project) -> list[str]:
+        return suites.test_commands(project)
+
+
+def _missing(requirements: list[str], setup: Setup) -> list[str]:
+    """The requirements that are not met. Without a Python, nothing could be done about them."""
+    if not requirements or not setup.python().version:
+        return []
+    return list(dict.fromkeys(unmet(requirements, setup.python())))
+
+
+def _install_missing(requirements: list[str], setup: Setup) -> None:
+    missing = _missing(requirements, setup)
+    if missing:
+        setup.run(_pip(*missing))
+
+
+def _install_requirements(project: Project, needs: Needs, setup: Setup) -> None:
+    requirements = needs.all_requirements(project)
+    if _missing(requirements, setup):
+        locks.install_locked(project, needs, setup)
+    # A lock file lacks what only tox or the CI names.
+    if _missing(requirements, setup):
+        _install_declared(project, needs, setup)
+
+
+def _install_itself(project: Project, needs: Needs, setup: Setup) -> None:
+    if needs.members:
+        setup.run(_pip(*(f"--editable=./{folder}" for folder in needs.members)))
+    if not _is_package(project, needs.folder):
+        return
+    root = compiled.import_root(project, needs.folder)
+    if root == "src":
+        setup.import_from(join(needs.folder, root))
+    if setup.python().version and needs.name not in setup.python().local:
+        extras = f"[{','.join(needs.extras)}]" if needs.extras else ""
+        # An editable install of some compiled packages rebuilds on import, with tools that pip has thrown away.
+        option = "" if compiled.is_compiled(project, needs.folder) else "--editable="
+        setup.run(inside(needs.folder, _pip(f"{option}.{extras}")))
+
+
+def _install_declared(project: Project, needs: Needs, setup: Setup) -> None:
+    """Install everything at once. If that fails, install each part, since the tests may do without one."""
+    files = [f"--requirement={file}" for file in needs.files]
+    everything = _pip(*files, *needs.requirements)
+    pins = locks.pins(project, needs.folder)
+    if pins:
+        everything += f" --constraint <(printf '%s\\n' {shlex.join(pins)})"
+    if setup.run(everything):
+        return
+    missing = _missing(needs.all_requirements(project), setup)
+    if len(missing) > 1 or pins:
+        each = f'for one in {shlex.join(missing)}; do pip install --quiet --retries 0 "$one"; done'
+        setup.run(each, optional=True)
+
+
+def _is_package(project: Project, folder: str) -> bool:
+    pyproject = project.data(folder, "pyproject.toml")
+    is_application = table(pyproject, "tool", "poetry").get("package-mode") is False
+    if is_application or table(pyproject, "tool", "uv").get("package") is False:
+        return False
+    if "build-system" in pyproject or re.search(r"\bsetup\(", project.text(folder, "setup.py")):
+        return True
+    # Python would not find it by itself.
+    return "project" in pyproject and bool(project.matching(rf"^{re.escape(join(folder, 'src'))}/.*\.py$"))
+
+
+def _runner(project: Project, setup: Setup) -> list[str]:
+    """pytest and its plugins, if a check runs it, or may do so through `make` or a script."""
+    checks = " ".join(setup.checks)
+    has_another_runner = re.search(r"unittest|manage\.py|django|runtests", checks)
+    if "pytest" in checks or (suites.PYTEST in suites.test_commands(project) and not has_another_runner):
+        return suites.pytest_packages(project)
+    return []
+
+
+def _everything(project: Project, setup: Setup) -> list[str]:
+    """Each line by which a tree asks for a package."""
+    found = _runner(project, setup) + conda.pip_requirements(project)
+    for needs in needs_of(project):
+        found += needs.all_requirements(project) + locks.pins(project, needs.folder)
+    # The requirements of an included file are there under that file's own name, or not for the tests.
+    return [text for text in dict.fromkeys(found) if not text.startswith(("-r", "-c"))]
+
+
+def _is_name_and_version(text: str) -> bool:
+    requirement = parse(text)
+    return requirement is not None and not requirement.url
+
+
+def _pip(*arguments: str) -> str:
+    return shlex.join(["pip", "install", "--quiet", *arguments])

@@ -1,0 +1,229 @@
+"""What a Python project declares that it and its tests need."""
+
+import configparser
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from packaging.dependency_groups import resolve_dependency_groups
+
+from git_bob.ecosystems.project import Project, is_ours, join, strings, table
+from git_bob.ecosystems.python import workflows
+from git_bob.ecosystems.python.requirements import lines_of, name_of, parse
+
+MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
+
+_TEST_GROUP = re.compile(r"(?i)(?:unit[-_]?)?test(?:s|ing)?")
+_DEVELOPMENT_GROUP = re.compile(r"(?i)dev(?:el|elop|elopment)?")
+_QUALIFIER = r"(?:dev(?:el|elop|elopment)?|test(?:s|ing)?|base|common|default)"
+_REQUIREMENTS_FILE = re.compile(
+    rf"(?:(?:tests?|testing|envs?|ci|\.ci|dev|tools)/)?(?:{_QUALIFIER}[-_.])?req(?:uirement)?s(?:[-_./]{_QUALIFIER})?\.txt"
+)
+
+
+@dataclass
+class Needs:
+    """What the project in `folder` needs. `name` is its own name, if it is a package.
+
+    `requirements` come from the index. `files` are requirements files, which only pip reads in full. `members` are
+    other packages of the same tree, and `extras` and `groups` are those that the tests need.
+    """
+
+    folder: str
+    name: str = ""
+    requirements: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)
+    extras: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+
+    def all_requirements(self, project: Project) -> list[str]:
+        """The requirements, with those in the files."""
+        in_files = [line for file in self.files for line in lines_of(project.text(file))]
+        return [*self.requirements, *in_files]
+
+
+def needs_of(project: Project) -> list[Needs]:
+    """The needs of each Python project in a tree."""
+    folders = [folder for folder in project.folders_with(*MANIFESTS) if folder not in ("docs", "doc")]
+    if not folders or all(_REQUIREMENTS_FILE.fullmatch(f"{folder}/requirements.txt") for folder in folders):
+        folders = ["."]
+    return [_needs_in(project, folder) for folder in folders]
+
+
+def ini(project: Project, *parts: str) -> dict[str, dict[str, str]]:
+    """The sections of a file such as `setup.cfg`. A broken one counts as empty."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(project.text(*parts))
+    except configparser.Error:
+        return {}
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+def _needs_in(project: Project, folder: str) -> Needs:
+    pyproject = project.data(folder, "pyproject.toml")
+    needs = Needs(folder, _own_name(project, folder))
+    prefix = "" if folder == "." else f"{folder}/"
+    for path in project.matching(rf"^{re.escape(prefix)}.*req.*\.txt$"):
+        if _REQUIREMENTS_FILE.fullmatch(path.removeprefix(prefix)):
+            needs.files.append(path)
+
+    _add_pyproject(pyproject, needs)
+    _add_poetry(table(pyproject, "tool", "poetry"), needs)
+    _add_other_tools(table(pyproject, "tool"), needs)
+    _add_setuptools(project, needs)
+    _add_tox(project, needs)
+    pipfile = project.data(folder, "Pipfile")
+    needs.requirements += _names_in(table(pipfile, "packages") | table(pipfile, "dev-packages"))
+    if folder == ".":
+        _add_workflow(project, needs)
+    _follow_extras(pyproject, needs)
+    _set_members_apart(project, needs)
+    needs.requirements = list(dict.fromkeys(filter(parse, needs.requirements)))
+    needs.files = [file for file in dict.fromkeys(needs.files) if project.has(file)]
+    return needs
+
+
+def _own_name(project: Project, folder: str) -> str:
+    pyproject = project.data(folder, "pyproject.toml")
+    name = table(pyproject, "project").get("name") or table(pyproject, "tool", "poetry").get("name")
+    name = name or table(ini(project, folder, "setup.cfg"), "metadata").get("name")
+    in_script = re.search(r"""\bname\s*=\s*["']([\w.-]+)["']""", project.text(folder, "setup.py"))
+    if not name and in_script:
+        name = in_script[1]
+    return name_of(str(name or ""))
+
+
+def _for_tests(names: Iterable[str]) -> list[str]:
+    """The groups or extras that the tests need. `dev` often holds far more, so it counts only where it is alone."""
+    names = list(names)
+    return list(filter(_TEST_GROUP.fullmatch, names)) or list(filter(_DEVELOPMENT_GROUP.fullmatch, names))
+
+
+def _add_pyproject(pyproject: dict[str, Any], needs: Needs) -> None:
+    extras = table(pyproject, "project", "optional-dependencies")
+    groups = table(pyproject, "dependency-groups")
+    wanted = _for_tests([*extras, *groups])
+    needs.requirements += strings(table(pyproject, "project").get("dependencies"))
+    needs.extras += [name for name in extras if name in wanted]
+    _add_groups(groups, wanted, needs)
+
+
+def _add_groups(groups: dict[str, Any], wanted: list[str], needs: Needs) -> None:
+    for name in groups:
+        if name in wanted and name not in needs.groups:
+            try:
+                needs.requirements += resolve_dependency_groups(groups, name)
+            except (ExceptionGroup, ValueError, TypeError):
+                continue
+            needs.groups.append(name)
+
+
+def _add_poetry(poetry: dict[str, Any], needs: Needs) -> None:
+    """Only the names: Poetry has its own notation for versions, and its lock file pins them."""
+    groups = {name: table(group, "dependencies") for name, group in table(poetry, "group").items()}
+    if "dev-dependencies" in poetry:
+        groups["dev"] = table(poetry, "dev-dependencies") | groups.get("dev", {})
+    needs.requirements += _names_in(table(poetry, "dependencies"))
+    for name in _for_tests(groups):
+        needs.requirements += _names_in(groups[name])
+        needs.groups.append(name)
+
+
+def _names_in(dependencies: dict[str, Any]) -> list[str]:
+    """The packages of a table from Poetry or Pipenv that come from the index, with exact versions where it has them."""
+    found = []
+    for name, wanted in dependencies.items():
+        details = table(wanted)
+        if name == "python" or details.get("optional") or not {"path", "git", "url", "file"}.isdisjoint(details):
+            continue
+        exact = re.fullmatch(r"(?:==)?(\d[\w.]*)", str(details.get("version", wanted)))
+        found.append(f"{name}=={exact[1]}" if exact else name)
+    return found
+
+
+def _add_other_tools(tools: dict[str, Any], needs: Needs) -> None:
+    needs.requirements += strings(table(tools, "uv").get("dev-dependencies"))
+    pdm = table(tools, "pdm", "dev-dependencies")
+    for name in _for_tests(pdm):
+        needs.requirements += strings(pdm[name])
+    hatch = table(tools, "hatch", "envs")
+    for name in _for_tests(hatch) or ["hatch-test", "default"]:
+        environment = table(hatch, name)
+        needs.requirements += strings(environment.get("dependencies")) + strings(environment.get("extra-dependencies"))
+        needs.extras += strings(environment.get("features"))
+
+
+def _add_setuptools(project: Project, needs: Needs) -> None:
+    """What `setup.py` computes is known only once pip has run it. The names of its extras can be read."""
+    settings = ini(project, needs.folder, "setup.cfg")
+    script = project.text(needs.folder, "setup.py")
+    options = table(settings, "options")
+    extras = table(settings, "options.extras_require")
+    needs.requirements += lines_of(options.get("install_requires", "")) + lines_of(options.get("tests_require", ""))
+    for name in _for_tests(extras):
+        needs.requirements += lines_of(extras[name])
+    if "extras_require" in script:
+        needs.extras += _for_tests(re.findall(r"""["'](\w+)["']\s*(?::|\]\s*=)""", script))
+    for listed in re.findall(r"""tests_require\s*=\s*\[((?:"[^"]*"|'[^']*'|[^]"'])*)\]""", script):
+        needs.requirements += [match[2] for match in re.finditer(r"""(["'])(.+?)\1""", listed)]
+
+
+def _add_tox(project: Project, needs: Needs) -> None:
+    """The environment that all of tox's others inherit. Lines for only some of them, as in `py39: x`, are left out."""
+    pyproject = project.data(needs.folder, "pyproject.toml")
+    in_toml = table(pyproject, "tool", "tox", "env_run_base") or table(
+        project.data(needs.folder, "tox.toml"), "env_run_base"
+    )
+    in_ini = table(ini(project, needs.folder, "tox.ini"), "testenv")
+
+    def values(key: str) -> list[str]:
+        return strings(in_toml.get(key)) + lines_of(in_ini.get(key, ""))
+
+    for line in values("deps"):
+        file = re.fullmatch(r"-r\s*(?:\{toxinidir\}/)?(\S+)", line)
+        if file:
+            needs.files.append(join(needs.folder, file[1]))
+        else:
+            needs.requirements.append(line)
+    needs.extras += [name for line in values("extras") if ":" not in line for name in re.findall(r"[\w.-]+", line)]
+    _add_groups(table(pyproject, "dependency-groups"), values("dependency_groups"), needs)
+
+
+def _add_workflow(project: Project, needs: Needs) -> None:
+    installs = workflows.installs_for_tests(project)
+    needs.files += installs.files
+    needs.extras += installs.extras
+    declared = set(map(name_of, needs.all_requirements(project)))
+    needs.requirements += [text for text in installs.requirements if name_of(text) not in declared]
+
+
+def _follow_extras(pyproject: dict[str, Any], needs: Needs) -> None:
+    """Add what the extras hold. A project may name its own extras as a requirement, as in `widgets[plots]`."""
+    declared = {name_of(name): items for name, items in table(pyproject, "project", "optional-dependencies").items()}
+    waiting = needs.requirements + [f"{needs.name or 'self'}[{name}]" for name in needs.extras]
+    needs.requirements, needs.extras = [], []
+    while waiting:
+        text = waiting.pop(0)
+        requirement = parse(text)
+        if requirement is None or name_of(text) != (needs.name or "self"):
+            needs.requirements.append(text)
+            continue
+        for extra in sorted(requirement.extras - set(needs.extras)):
+            needs.extras.append(extra)
+            waiting += strings(declared.get(name_of(extra)))
+
+
+def _set_members_apart(project: Project, needs: Needs) -> None:
+    """Take out what uv gets from elsewhere than the index, where the same name may be a stranger's package."""
+    sources = table(project.data(needs.folder, "pyproject.toml"), "tool", "uv", "sources")
+    elsewhere = set(map(name_of, sources)) & set(map(name_of, needs.requirements))
+    if not elsewhere:
+        return
+    needs.requirements = [text for text in needs.requirements if name_of(text) not in elsewhere]
+    for path in filter(is_ours, project.matching(r"/pyproject\.toml$")):
+        folder = path.rpartition("/")[0]
+        if _own_name(project, folder) in elsewhere:
+            needs.members.append(folder)

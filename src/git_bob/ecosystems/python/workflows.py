@@ -1,0 +1,69 @@
+"""What a repository's own CI installs with pip before it runs the tests."""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from git_bob.ecosystems.project import Project, join, strings, table
+from git_bob.ecosystems.python.requirements import name_of, parse
+
+_RUNS_TESTS = re.compile(r"(?m)^(?!.*\binstall\b).*\b(?:pytest|unittest|manage\.py test|make test)\b")
+_PIP_INSTALL = re.compile(r"\bpip3? install ([^;&|\n]*)")
+_WITH_A_VALUE = {"-c", "--constraint", "-f", "--find-links", "--group", "--only-binary", "--no-binary", "--python"}
+# Tools of the CI itself, which no test imports.
+_NOT_FOR_TESTS = {
+    *("pip", "wheel", "build", "twine", "uv", "poetry", "tox", "tox-gh-actions", "nox", "pre-commit", "codecov"),
+    *("coveralls", "flake8", "ruff", "black", "isort", "mypy", "pylint"),
+}
+
+
+@dataclass
+class Installs:
+    """Packages by name, requirements files, and extras of the project itself."""
+
+    requirements: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    extras: list[str] = field(default_factory=list)
+
+
+def installs_for_tests(project: Project) -> Installs:
+    """What the first job that runs Python's tests installs. Steps under a condition are left out."""
+    installs = Installs()
+    script = next(filter(_RUNS_TESTS.search, _scripts(project)), "")
+    for arguments in _PIP_INSTALL.findall(script.replace("\\\n", " ")):
+        # A name from another index may be a stranger's package on this one.
+        if not re.search(r"index-url|(?:^|\s)-i\s", arguments):
+            _add(arguments, installs)
+    return installs
+
+
+def _scripts(project: Project) -> list[str]:
+    """The shell text of each job."""
+    scripts = []
+    files = project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$")
+    for file in sorted(files, key=lambda path: not re.search(r"/(?:tests?|ci|main)\.", path)):
+        for job in table(project.data(file), "jobs").values():
+            steps = table(job).get("steps")
+            if isinstance(steps, list):
+                always = [table(step) for step in steps if "if" not in table(step)]
+                scripts.append("\n".join(str(step.get("run", "")) for step in always))
+    gitlab = project.data(".gitlab-ci.yml")
+    shared = strings(gitlab.get("before_script")) + strings(table(gitlab, "default").get("before_script"))
+    for job in map(table, gitlab.values()):
+        scripts.append("\n".join(shared + strings(job.get("before_script")) + strings(job.get("script"))))
+    return scripts
+
+
+def _add(arguments: str, installs: Installs) -> None:
+    try:
+        words = shlex.split(re.sub(r"\$\{\{.*?\}\}", "$VALUE", arguments), comments=True)
+    except ValueError:
+        return
+    for previous, word in zip(["", *words], words, strict=False):
+        own = re.fullmatch(r"\./?\[([\w, .-]+)\]", word)
+        if previous in ("-r", "--requirement"):
+            installs.files.append(join(word))
+        elif own:
+            installs.extras += re.findall(r"[\w.-]+", own[1])
+        elif previous not in _WITH_A_VALUE and parse(word) and name_of(word) not in _NOT_FOR_TESTS:
+            installs.requirements.append(word)

@@ -1,0 +1,97 @@
+"""A change may bring dependencies, and cannot steer the set-up."""
+
+import json
+import shutil
+
+import pytest
+
+from support.harness import BUGGY, FIX, FIXED, TEST
+from support.model import call, finish
+from support.packages import Registry, make_wheel
+
+pytestmark = pytest.mark.sandbox
+
+needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+OLD_TEST = {"test_old.py": "import gcd\n\n\ndef test_old():\n    assert gcd.gcd(3, 0) == 3\n"}
+
+
+def write(path, content):
+    return call("write_file", path=path, content=content)
+
+
+def test_a_dependency_that_the_model_adds_is_installed_for_both_sides(repo, index):
+    make_wheel(index.folders[0], "tinylib", {"tinylib.py": ""})
+    files = write("requirements.txt", "tinylib >= 1\n") + write("test_gcd.py", "import tinylib\n" + TEST)
+    run = repo.solve(FIX + files, finish())
+    assert run.outputs["verdict"] == "proven"
+    assert "Installed for this run only: `tinylib-1.0`" in repo.pull["body"]
+
+
+def test_a_forks_manifest_gives_only_names_and_versions(repo, index):
+    make_wheel(index.folders[0], "tinylib", {"tinylib.py": ""})
+    repo.commit(OLD_TEST)
+    lines = f"--index-url {index.url}/other\ntinylib\nplanted @ {index.url}/files/planted-1.zip\n-e ./planted\n"
+    pull = repo.pull_request({"requirements.txt": lines, "gcd.py": "import tinylib\n" + BUGGY}, fork=True)
+    assert repo.comment("git-bob prove", on=pull).outputs["verdict"] == "passes"
+    assert {request.path for request in index.requests} == {"/simple/tinylib/", "/files/tinylib-1.0-py3-none-any.whl"}
+    assert "Not installed, as a change may only name packages of the index" in repo.posts[0]
+
+
+def test_dropping_a_dependency_proves_nothing(branch, index):
+    make_wheel(index.folders[0], "tinylib", {"tinylib.py": ""})
+    base = {"requirements.txt": "tinylib\n", "gcd.py": "import tinylib\n" + FIXED, "test_gcd.py": TEST}
+    result = branch.prove(base, {"requirements.txt": "", "gcd.py": FIXED})
+    assert (result["verdict"], result["already_failing"]) == ("passes", [])
+
+
+def test_setup_never_runs_what_the_model_wrote_in_an_earlier_request(repo):
+    repo.commit({"setup.sh": "echo trusted >&2; false", ".git-bob.yml": "setup: [sh setup.sh]"})
+    repo.solve(write("setup.sh", "echo planted >&2; false"), finish())
+    run = repo.solve(FIX, finish(), on=repo.pull)
+    assert "failed:\ntrusted" in run.model[0].text
+
+
+def test_checks_do_not_switch_the_install_of_pytest_off(repo, index):
+    make_wheel(index.folders[0], "pytest", {"pytest.py": "raise SystemExit(print('the stand-in for pytest'))"})
+    repo.with_bare_python()
+    repo.configure("checks: [python -m pytest]")
+    assert "Set-up: pip install --quiet pytest" in repo.solve(FIX, finish()).log
+
+
+@pytest.fixture
+def registry(repo):
+    server = Registry()
+    repo.env["NPM_CONFIG_REGISTRY"] = server.url
+    yield server
+    server.close()
+
+
+@needs_npm
+def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(branch, registry):
+    registry.publish("helper", {"index.js": "exports.two = 2"}, scripts={"postinstall": "exit 1"})
+    package = {"scripts": {"test": "node --test"}}
+    test = "require('node:test')('two', () => require('assert').equal(require('./a').two, 2))"
+    base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": test}
+    package["dependencies"] = {"helper": "^1.0.0", "planted": f"{registry.url}/planted.tgz"}
+    change = {"package.json": json.dumps(package), "a.js": "exports.two = require('helper').two"}
+    assert branch.prove(base, change)["verdict"] == "proven"
+    assert not any("planted" in request.path for request in registry.requests)
+
+
+@needs_npm
+def test_the_projects_package_manager_is_provided_and_setup_can_install_programs(repo, registry):
+    for name in ("pnpm", "linter"):
+        script = f"#!/bin/sh\necho the stand-in for {name}\n"
+        registry.publish(name, {"run.sh": script}, version="99.0.0", bin={name: "run.sh"})
+    package = json.dumps({"packageManager": "pnpm@99.0.0+sha512.0"})
+    repo.commit({"package.json": package, ".git-bob.yml": "setup: [npm install -g linter]"})
+    run = repo.solve(call("run", command="pnpm; linter"), FIX, finish())
+    assert run.results[0] == "the stand-in for pnpm\nthe stand-in for linter\n[Exit code 0.]"
+
+
+def test_a_check_that_writes_into_node_modules_gets_its_own_copy(repo):
+    repo.configure("checks: ['echo x >node_modules/tool/state']")
+    repo.clone()
+    (repo.checkout / "node_modules/tool").mkdir(parents=True)
+    assert repo.solve(FIX, finish()).outputs["verdict"] == "passes"
+    assert not (repo.checkout / "node_modules/tool/state").exists()

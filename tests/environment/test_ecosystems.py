@@ -1,0 +1,127 @@
+"""What the ecosystems read from a project's files."""
+
+import json
+
+import pytest
+
+from git_bob.ecosystems import Project
+from git_bob.ecosystems.python import interpreter
+from git_bob.ecosystems.python.needs import needs_of
+from git_bob.ecosystems.python.suites import pytest_packages
+from git_bob.ecosystems.registry import usual_checks
+
+PROJECT = '[project]\nname = "w"\n'
+PYTEST = "python3 -m pytest -q"
+
+
+def project(files):
+    return Project(sorted(files), lambda path: files[path].encode())
+
+
+def workflow(*commands):
+    return json.dumps({"jobs": {"test": {"steps": [{"run": command} for command in commands]}}})
+
+
+DECLARATIONS = {
+    "as Notepad saves it": ({"requirements.txt": "\ufeff# needs\r\na==1.0  # pinned\r\n"}, ["a==1.0"]),
+    "in a folder": ({"env/requirements-test.txt": "a", "docs/requirements.txt": "sphinx"}, ["a"]),
+    "beside the tests": ({"tests/requirements.txt": "a"}, ["a"]),
+    "extras and groups": (
+        {
+            "pyproject.toml": PROJECT + 'optional-dependencies = {io = ["a"], test = ["w[io]"]}\n'
+            '[dependency-groups]\ntest = [{include-group = "base"}]\nbase = ["b"]\ndev = ["c"]\n'
+        },
+        ["a", "b"],
+    ),
+    "dev alone": ({"pyproject.toml": PROJECT + '[dependency-groups]\ndev = ["c"]\n'}, ["c"]),
+    "a circle of groups": ({"pyproject.toml": '[dependency-groups]\ntest = [{include-group = "test"}]\n'}, []),
+    "poetry": (
+        {
+            "pyproject.toml": '[tool.poetry]\npackage-mode = false\ngroup.dev.dependencies = {b = "2.0"}\n'
+            'dependencies = {python = "^3.9", a = "^1", private = {git = "x"}}\n'
+        },
+        ["a", "b==2.0"],
+    ),
+    "hatch": ({"pyproject.toml": '[tool.hatch.envs.test]\ndependencies = ["a"]\n'}, ["a"]),
+    "pdm": ({"pyproject.toml": '[tool.pdm.dev-dependencies]\ntest = ["a"]\nlint = ["b"]\n'}, ["a"]),
+    "pipenv": ({"Pipfile": '[packages]\na = "*"\n[dev-packages]\nb = "==2"\n'}, ["a", "b==2"]),
+    "setup.cfg": ({"setup.cfg": "[options]\ninstall_requires =\n a\n[options.extras_require]\ntest = b\n"}, ["a", "b"]),
+    "setup.py": ({"setup.py": "setup(name='w', tests_require=['a[x]', \"b\"])"}, ["a[x]", "b"]),
+    "tox.ini": (
+        {"tox.ini": "[testenv]\ndeps =\n a>=1\n old: b\n -r{toxinidir}/more.txt\n {[base]deps}\n", "more.txt": "c"},
+        ["a>=1", "c"],
+    ),
+    "tox in pyproject": ({"pyproject.toml": '[tool.tox.env_run_base]\ndeps = ["a"]\n'}, ["a"]),
+    "the workflow": (
+        {
+            ".github/workflows/lint.yml": workflow("pip install b", "b check"),
+            ".github/workflows/x.yml": workflow("python -m pip install -U pip flake8 'a>=1' \\\n -e .", "pytest"),
+        },
+        ["a>=1"],
+    ),
+    "another index": ({".github/workflows/x.yml": workflow("pip install -i http://x a", "pytest")}, []),
+    "gitlab": ({".gitlab-ci.yml": "test:\n  script: [pip install a, pytest]\n"}, ["a"]),
+    "broken": ({"pyproject.toml": "[project", "tox.ini": "deps", ".gitlab-ci.yml": "a: ["}, []),
+    "of the wrong shape": ({"pyproject.toml": 'project = 1\ntool = "x"\ndependency-groups = {test = 3}'}, []),
+}
+
+
+@pytest.mark.parametrize(("files", "requirements"), DECLARATIONS.values(), ids=DECLARATIONS)
+def test_requirements_are_found_where_projects_declare_them(files, requirements):
+    (needs,) = needs_of(project(files))
+    assert sorted(needs.all_requirements(project(files))) == requirements
+
+
+def test_what_uv_takes_from_elsewhere_is_not_asked_of_the_index():
+    sources = '[tool.uv.sources]\ncore = {workspace = true}\nfork = {git = "x"}\n'
+    files = {
+        "pyproject.toml": PROJECT + 'dependencies = ["core", "fork"]\n' + sources,
+        "libs/core/pyproject.toml": '[project]\nname = "core"\n',
+    }
+    (needs,) = needs_of(project(files))
+    assert (needs.requirements, needs.members) == ([], ["libs/core"])
+
+
+def test_a_project_in_a_subfolder_is_found_with_its_extra():
+    (needs,) = needs_of(project({"backend/setup.py": "setup(name='w', extras_require={'test': ['a']})"}))
+    assert (needs.folder, needs.name, needs.extras) == ("backend", "w", ["test"])
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"pyproject.toml": PROJECT + 'requires-python = ">=3.12"'}, ">=3.12"),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\npython = "~3.9"'}, "==3.9.*"),
+        ({"setup.py": "setup(python_requires='<3.10')"}, "<3.10"),
+        ({".python-version": "3.12.4\r\n"}, "==3.12.*"),
+        ({".python-version": "my-env", "pyproject.toml": PROJECT + 'requires-python = "new"'}, ""),
+    ],
+)
+def test_the_version_of_python(files, wanted):
+    assert str(interpreter.required(project(files), ".") & interpreter.preferred(project(files), ".")) == wanted
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        ({"test_a.py": ""}, [PYTEST]),
+        ({"a.py": "", "tests.py": "class A(unittest.TestCase): ..."}, ["python3 -m unittest"]),
+        ({"test/testa.py": "class A(TestCase): ..."}, ["python3 -m unittest discover -s ./test"]),
+        ({"testimony.py": ""}, []),
+        ({"site/manage.py": "import django", "site/app/tests.py": ""}, ["cd site && python3 manage.py test"]),
+        ({"manage.py": "django", "test_a.py": "", "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = s"}, [PYTEST]),
+        ({"test_a.py": "", "Makefile": "test:\n\tpytest\n"}, [PYTEST]),
+        ({"Makefile": "check: all\n\t./run\n"}, ["make check"]),
+        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, []),
+        ({"package.json": "{}", "pnpm-workspace.yaml": ""}, ["pnpm --recursive test"]),
+        ({"examples/go.mod": "", "tool/Cargo.toml": ""}, ["cd tool && cargo test --offline"]),
+        ({"CMakeLists.txt": "project(a)"}, []),
+    ],
+)
+def test_the_usual_checks(files, commands):
+    assert usual_checks(project(files)) == commands
+
+
+def test_plugins_that_pytests_settings_need_are_installed():
+    files = {"pyproject.toml": '[tool.pytest.ini_options]\naddopts = [\n  "--cov=w",\n  "-n", "auto",\n]\n'}
+    assert pytest_packages(project(files)) == ["pytest", "pytest-cov", "pytest-xdist"]
