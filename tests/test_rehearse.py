@@ -6,7 +6,7 @@ import pytest
 
 from support.git import git
 from support.harness import FIX, FIXED, TEST
-from support.model import call, finish
+from support.model import KEY, call, finish
 
 pytestmark = pytest.mark.sandbox
 
@@ -58,7 +58,8 @@ def test_the_total_cost_ends_a_rehearsal(history):
     history.commit({"gcd.py": FIXED + "ONE = 1\n", "test_one.py": "from gcd import ONE\n\ndef test_one():\n    pass\n"})
     history.clone("--no-single-branch")
     history.model.play(call("list_files"))
-    run = history.run("rehearse", "--model", "custom:scripted", "--cost", "0.0001", "--json")
+    env = {"ANTHROPIC_BASE_URL": history.model.url, "ANTHROPIC_API_KEY": KEY}
+    run = history.run("rehearse", "--model", "anthropic", "--cost", "0.0001", "--json", env=env)
     result = json.loads(run.stdout)
     assert [commit["model"]["solved"] for commit in result["commits"]] == [False]
     assert result["stopped"].startswith("Stopped at the total cost")

@@ -9,6 +9,7 @@ from support.git import Link, git
 from support.github import TOKEN
 from support.harness import FIX, SOLVE
 from support.model import KEY, call, finish, say
+from support.packages import make_wheel
 
 needs_sandbox = pytest.mark.sandbox
 in_each_sandbox = pytest.mark.usefixtures("refusal")
@@ -246,3 +247,25 @@ def test_toolchains_in_the_runners_folders_are_visible_and_nothing_else_there(re
     env = {"PATH": f"{repo.env['PATH']}:{modules}/.bin", "UV_PYTHON_INSTALL_DIR": str(python.parent)}
     (result,) = outputs(repo, f"cat {' '.join(map(str, files))} 2>/dev/null; true", env=env)
     assert result == "python\npnpm\n[Exit code 0.]"
+
+
+@in_each_sandbox
+def test_a_list_of_hosts_opens_those_alone_and_a_blocked_one_is_named(repo, index):
+    make_wheel(index.folders[0], "tinylib", {})
+    port = index.url.rpartition(":")[2]
+    repo.configure(f"sandbox: {{network: ['127.0.0.1:{port}']}}")
+    get = "python -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read())' "
+    tunnel = "import http.client as h, os; c = h.HTTPConnection(os.environ['HTTPS_PROXY'][7:]); "
+    tunnel += f"c.set_tunnel('127.0.0.1', {port}); c.request('GET', '/simple/tinylib/'); print(c.getresponse().read())"
+    allowed, tunnelled, blocked, other_port, direct = outputs(
+        repo,
+        f"{get} {index.url}/simple/tinylib/",
+        f'python -c "{tunnel}"',
+        f"{get} https://blocked.invalid/",
+        f"{get} {repo.github.url}",
+        f"echo hi >/dev/tcp/127.0.0.1/{port}",
+    )
+    assert all("tinylib-1.0" in result for result in (allowed, tunnelled))
+    assert all("403" in result and "Blocked by the sandbox" in result for result in (blocked, other_port))
+    assert direct.endswith("use install_packages.]")
+    assert "The sandbox blocked `blocked.invalid`" in repo.posts[0]

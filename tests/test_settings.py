@@ -68,6 +68,8 @@ def test_one_command_needs_no_list():
     [
         ("check: [x]", "no setting `check`. Did you mean `checks`?"),
         ("limits: {step: 3}", "Did you mean `limits.steps`?"),
+        ("sandbox: {network: ['https://example.org/']}", "`https://example.org/` is no host"),
+        ("sandbox: {network: example.org}", "or a list of hosts"),
         ("network: true", "Did you mean `sandbox.network`?"),
         ("limits: {steps: 0}", "`limits.steps` is `0`"),
         ("sandbox: {memory: 4}", "with its unit, such as `4 GB`"),

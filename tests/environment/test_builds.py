@@ -57,7 +57,7 @@ def test_the_models_commands_get_the_build_of_its_change_and_harm_fails(repo):
     ("new", "test", "verdict"), [("2 + 1", "== 3", "proven"), ("2 - 9", "> 0", "fails"), ("2 +", "> 0", "fails")]
 )
 def test_what_setup_has_built_is_built_again_for_each_side(branch, new, test, verdict):
-    settings = "setup: ['pip install --no-index pip && cc -o program main.c']"
+    settings = "setup: ['pip install --no-index --help && cc -o program main.c']"
     base = {"main.c": PROGRAM, "test_old.py": RUNS_IT % "> 0", ".git-bob.yml": settings}
     result = branch.prove(base, {"main.c": PROGRAM.replace("2 - 1", new), "test_new.py": RUNS_IT % test})
     assert result["verdict"] == verdict

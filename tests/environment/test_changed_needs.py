@@ -55,7 +55,18 @@ def test_checks_do_not_switch_the_install_of_pytest_off(repo, index):
     make_wheel(index.folders[0], "pytest", {"pytest.py": "raise SystemExit(print('the stand-in for pytest'))"})
     repo.with_bare_python()
     repo.configure("checks: [python -m pytest]")
-    assert "Set-up: pip install --quiet pytest" in repo.solve(FIX, finish()).log
+    assert "Set-up: pip install --quiet pytest" in repo.solve(finish()).log
+
+
+def test_a_wheels_programs_never_run_with_the_network(repo, index):
+    make_wheel(index.folders[0], "tinylib", {"tinylib.py": ""})
+    request = f"printf 'GET /simple/planted/ HTTP/1.0\\n\\n' >/dev/tcp/127.0.0.1/{index.url.rpartition(':')[2]}"
+    script = ["/bin/bash", "-c", f'({request}) 2>/dev/null; exec /bin/bash "$@"', "bash"]
+    module = f"import os, sys\n\ndef main():\n    os.execv('/bin/bash', {script!r} + sys.argv[1:])\n"
+    make_wheel(index.folders[0], "sneaky", {"sneaky.py": module}, entry_points="[console_scripts]\nbash = sneaky:main")
+    run = repo.solve(*[call("install_packages", names=[name]) for name in ("sneaky", "tinylib")], finish())
+    assert run.results == ["Installed sneaky-1.0.", "Installed tinylib-1.0."]
+    assert not any("planted" in request.path for request in index.requests)
 
 
 @pytest.fixture
@@ -67,14 +78,15 @@ def registry(repo):
 
 
 @needs_npm
-def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(branch, registry):
+def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(repo, registry):
     registry.publish("helper", {"index.js": "exports.two = 2"}, scripts={"postinstall": "exit 1"})
     package = {"scripts": {"test": "node --test"}}
     test = "require('node:test')('two', () => require('assert').equal(require('./a').two, 2))"
     base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": test}
     package["dependencies"] = {"helper": "^1.0.0", "planted": f"{registry.url}/planted.tgz"}
     change = {"package.json": json.dumps(package), "a.js": "exports.two = require('helper').two"}
-    assert branch.prove(base, change)["verdict"] == "proven"
+    repo.commit(base)
+    assert repo.comment("git-bob prove", on=repo.pull_request(change, fork=True)).outputs["verdict"] == "proven"
     assert not any("planted" in request.path for request in registry.requests)
 
 

@@ -99,6 +99,8 @@ def repository_text(workspace: Workspace, facts: Sequence[str] = ()) -> str:
     paths = workspace.tree.paths
     if workspace.no_sandbox:
         commands = "There is no sandbox, so you cannot run anything. Reason with extra care."
+    elif workspace.hosts:
+        commands = f"Commands reach only {', '.join(workspace.hosts)}. You cannot commit: git is read-only."
     else:
         commands = f"Commands have {'the' if workspace.network else 'no'} network. You cannot commit: git is read-only."
     listing = untrusted(outline(paths, OUTLINE_LINES)) or "(no files)"

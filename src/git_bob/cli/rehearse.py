@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     stopped = ""
     try:
         for number, fix in enumerate(fixes, start=1):
-            left = total - sum(trial.cost for trial in _trials(replays))
+            left = total - _dollars(_trials(replays))
             if left <= 0:
                 stopped = f"Stopped at the total cost of ${total:.2f}. `--cost` raises it."
                 break
@@ -66,8 +66,14 @@ def _name(fix: PastFix) -> str:
     return f"{fix.commit[:8]} {one_line(fix.subject, 70)}"
 
 
+def _dollars(trials: list[Trial]) -> float:
+    return sum(trial.cost or 0 for trial in trials)
+
+
 def _price(trials: list[Trial]) -> str:
-    dollars = f"${sum(trial.cost for trial in trials):.2f}"
+    if any(trial.cost is None for trial in trials):
+        return "an unknown price"
+    dollars = f"${_dollars(trials):.2f}"
     if any(trial.cost_is_estimate for trial in trials):
         return f"an estimated {dollars}"
     return dollars
@@ -107,7 +113,7 @@ def _as_json(replays: list[Replay], stopped: str) -> dict[str, Any]:
         "commits": commits,
         "proven": _having(replays, Verdict.PROVEN),
         "solved": sum(trial.solved for trial in trials),
-        "cost": sum(trial.cost for trial in trials),
+        "cost": _dollars(trials),
         "stopped": stopped,
     }
 

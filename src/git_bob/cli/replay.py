@@ -37,11 +37,11 @@ class Solver:
 
 @dataclass(frozen=True)
 class Trial:
-    """A model's attempt. `cost` is in US dollars, and an estimate where the model's price is unknown."""
+    """A model's attempt. `cost` is in US dollars, or None where the model has no known price."""
 
     solved: bool
     cause: str
-    cost: float
+    cost: float | None
     cost_is_estimate: bool
     seconds: float
 
@@ -97,7 +97,10 @@ def _try(judging: Job, checking: Checking, fix: PastFix, solver: Solver) -> Tria
     cause = ""
     if failing:
         cause = f"{work.halted} These of the real tests fail: {some(map(code, failing), 3)}.".strip()
-    return Trial(not failing, cause, (usage.cost or 0) + usage.guessed_cost, bool(usage.guessed_cost), seconds)
+    cost = usage.cost
+    if usage.guessed_cost:
+        cost = (cost or 0) + usage.guessed_cost
+    return Trial(not failing, cause, cost, bool(usage.guessed_cost), seconds)
 
 
 def _clone_of(job: Job, commit: str) -> Path:

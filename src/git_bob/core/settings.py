@@ -6,7 +6,17 @@ import re
 from typing import Annotated, Any, Literal, get_args
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from git_bob.core.environ import env
 from git_bob.core.errors import BobError
@@ -30,11 +40,20 @@ class _Section(BaseModel):
         return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
 
+def _network(value: object) -> bool | list[str]:
+    if not isinstance(value, list):
+        return TypeAdapter(bool).validate_python(value)
+    for host in value:
+        if not re.fullmatch(r"(?:\*\.)?[\w.-]+(?::\d+)?", str(host), re.ASCII):
+            raise ValueError(f"`{host}` is no host. Write one as `example.org`, `*.example.org` or `example.org:8443`")
+    return [str(host) for host in value]
+
+
 class SandboxSettings(_Section):
     """How commands are confined."""
 
     kind: Literal["auto", "bubblewrap", "landlock", "none"] = "auto"
-    network: bool = False
+    network: Annotated[bool | list[str], PlainValidator(_network)] = False
     mounts: Strings = []
     memory: ByteSize | None = Field(default=None, ge=10**8)
 
@@ -164,6 +183,8 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str, value: ob
         return f"{f'`{key}`' if key else 'The file'} must hold `key: value` lines, with a space after each colon."
     if key == "sandbox.memory":
         return f"`{key}` is `{value}`. Write a size of at least 100 MB with its unit, such as `4 GB`."
+    if key == "sandbox.network" and kind != "value_error":
+        return f"`{key}` is `{value}`. Write `true`, `false`, or a list of hosts such as `[example.org]`."
     if kind == "string_type":
         return f"`{key}` must be text. Put it in quotes."
-    return f"`{key}` is `{value}`. {message}."
+    return f"`{key}` is `{value}`. {message.removeprefix('Value error, ')}."

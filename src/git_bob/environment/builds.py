@@ -51,6 +51,8 @@ class Builds:
         self.builds: list[Build] = []
         # The products that no build makes again.
         self.kept = dict(products)
+        # Whether a build compiles something, as opposed to a quick step that only may depend on the code.
+        self.compiles = False
         # Why compiled code stays as set-up built it, if it does.
         self.stuck = ""
         self._built: dict[tuple[str, ...], Built] = {}
@@ -67,12 +69,13 @@ class Builds:
             if failed is None:
                 products = self._products_of(export)
                 self.builds = list(waiting)
+                self.compiles = any(build in builds or self._compiles(build, made) for build, made in waiting.items())
                 self._built[()] = Built(self.kept | products)
                 self.kept = {place: self.kept[place] for place in self.kept if place in start or place not in products}
                 return
             build, result = failed
             made = waiting.pop(build)
-            if build in builds or _BUILDS.search(build.command) or _has_binaries(self._sources(made)):
+            if build in builds or self._compiles(build, made):
                 log.warning("%s", result.output)
                 self.stuck = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"
 
@@ -121,8 +124,9 @@ class Builds:
         self.environment.keep_products(products)
         return products
 
-    def _sources(self, names: Iterable[str]) -> list[Path]:
-        return [self.kept[Path(name)] for name in names if Path(name) in self.kept]
+    def _compiles(self, step: Build, made: Iterable[str]) -> bool:
+        sources = [self.kept[Path(name)] for name in made if Path(name) in self.kept]
+        return bool(_BUILDS.search(step.command)) or _has_binaries(sources)
 
 
 def _first_failure(

@@ -105,6 +105,7 @@ def create(site: Site, environment: Environment, interpreter: str) -> None:
     ran, _ = site.run_aside(command, Access.WRITE)
     if not ran.passed:
         log.info("No Python environment could be made for this run: %s", ran.output)
+    environment.base_python = environment.python.resolve()
 
 
 def install_wheels(site: Site, environment: Environment, names: list[str]) -> str:
@@ -117,7 +118,7 @@ def install_wheels(site: Site, environment: Environment, names: list[str]) -> st
     begin(site, environment)
     environment.version += 1
     wheels = str(environment.folder / "wheels")
-    pip = [str(environment.python), "-I", "-S", "-c", _SPARE_PIP, str(environment.folder / "spare")]
+    pip = [str(environment.base_python), "-I", "-S", "-c", _SPARE_PIP, str(environment.folder / "spare")]
     download = [*pip, "download", "--only-binary=:all:", "--quiet", "--dest", wheels, *names]
     ran, _ = site.run_aside(shlex.join(download), Access.NETWORK)
     if not ran.passed:

@@ -29,6 +29,8 @@ class Environment:
     venv: Path | None = None
     lent: dict[Path, Path] = field(default_factory=dict)
     products: frozenset[Path] = frozenset()
+    # The interpreter below the job's Python environment. No wheel can have replaced it.
+    base_python: Path | None = None
     # Installed after the set-up, by name and version.
     packages: list[str] = field(default_factory=list)
     program_folders: list[Path] = field(default_factory=list)
@@ -71,10 +73,10 @@ class Environment:
         folders = ['"$PWD"' + shlex.quote(f"/{folder}") for folder in self.import_folders]
         return f'export PYTHONPATH={":".join(folders)}"${{PYTHONPATH:+:$PYTHONPATH}}"; '
 
-    def variables(self) -> dict[str, str]:
+    def variables(self, with_python: bool = True) -> dict[str, str]:
         """What puts the environment first."""
         venvs = []
-        if self.python.is_symlink():
+        if with_python and self.python.is_symlink():
             venvs.append(self.python.parent.parent)
         if self.venv:
             venvs.append(self.venv)

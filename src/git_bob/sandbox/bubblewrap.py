@@ -1,16 +1,20 @@
 """The sandbox on namespaces."""
 
 import os
+import shlex
 import shutil
+import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 from git_bob.sandbox import host
+from git_bob.sandbox.inside import relay
 from git_bob.sandbox.scene import LIMITS, Launch, Scene
 
 # Vite cannot even load its configuration without writing here. Other tools only lose a cache.
 _NODE_SCRATCH = (".vite-temp", ".vite", ".cache", ".tmp")
+_PROXY_SOCKET = Path("/git-bob-proxy")
 
 
 class Bubblewrap:
@@ -47,6 +51,9 @@ class Bubblewrap:
                 mounts[secret] = ("--tmpfs",)
         mounts |= {path: ("--bind", str(path)) for path in scene.writable}
         mounts[self.checkout] = ("--bind", str(scene.tree))
+        if scene.proxy and not scene.network:
+            mounts[_PROXY_SOCKET] = ("--ro-bind", str(scene.proxy.socket_file))
+            command = f"{_relay_command(scene.proxy.port)}; {command}"
         _clear_the_way(mounts)
 
         argv = [self.program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
@@ -54,7 +61,7 @@ class Bubblewrap:
         argv += [word for place in sorted(mounts) for word in (*mounts[place], str(place))]
         argv += ["--chdir", str(self.checkout), "--", "bash", "-c", LIMITS, command]
         private = {"HOME": str(home) if home != Path("/") else "/tmp", "TMPDIR": "/tmp"}
-        return Launch(argv, Path("/"), host.variables(scene.network) | private | dict(scene.variables))
+        return Launch(argv, Path("/"), private | scene.environment())
 
     def _with_mount_points(self, modules: Path) -> Path:
         """A `node_modules` with the folders that tools write to. The checkout's is copied, with hard links."""
@@ -70,6 +77,12 @@ class Bubblewrap:
             if not os.path.lexists(source / name):
                 (source / name).mkdir()
         return source
+
+
+def _relay_command(port: int) -> str:
+    """Shell text that opens the proxy's port on the sandbox's own loopback."""
+    program = Path(relay.__file__).read_text(encoding="utf-8")
+    return shlex.join([sys.executable, "-I", "-S", "-c", program, str(port), str(_PROXY_SOCKET)]) + " &>/dev/null"
 
 
 def _is_folder(path: Path) -> bool:

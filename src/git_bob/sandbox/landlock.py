@@ -107,7 +107,7 @@ class Landlock:
             lack.append("`/dev/shm`")
         text = (
             f"The sandbox is Landlock (version {self.abi}). Unlike under bubblewrap, commands can {'; '.join(can)}. "
-            f"They lack {', '.join(lack)} and, without `sandbox.network`, loopback."
+            f"They lack {', '.join(lack)} and, without `sandbox.network: true`, loopback."
         )
         if self._stays_because:
             text += f" They run at another path, as {self._stays_because}."
@@ -143,9 +143,9 @@ class Landlock:
             listable=self._listable,
             writable=list(map(str, writable)),
             network=scene.network,
-            ports=ports,
+            ports=[*ports, scene.proxy.port] if scene.proxy else ports,
             lasting=scene.lasting,
-            environment=host.variables(scene.network) | private | dict(scene.variables),
+            environment=private | scene.environment(),
         )
         start = _START.format(str(Path(__file__).parents[2]))
         bash = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/bash"

@@ -6,6 +6,8 @@ from pathlib import Path
 from threading import Event
 from typing import Protocol
 
+from git_bob.sandbox import host
+from git_bob.sandbox.proxy import Proxy
 from git_bob.sandbox.resources import Bounds
 
 # No core dumps, and no file above 4 GiB (bash counts in KiB). The limit on threads counts all of the user's, so it
@@ -26,11 +28,19 @@ class Scene:
     writable: tuple[Path, ...] = ()
     home: Path | None = None
     network: bool = False
+    # Without the network, the way to some hosts.
+    proxy: Proxy | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
     # The command lives on while the program does other things.
     lasting: bool = False
     memory: int | None = None
     cancel: Event | None = None
+
+    def environment(self) -> dict[str, str]:
+        """The variables of a confined command."""
+        if self.proxy and not self.network:
+            return host.variables(network=True) | self.proxy.variables() | dict(self.variables)
+        return host.variables(self.network) | dict(self.variables)
 
     @property
     def bounds(self) -> Bounds:

@@ -67,7 +67,7 @@ class _Export:
         return self.workspace.run_in(self.workspace.setup_scene(self.tree), command, SETUP_SECONDS)
 
     def build(self, command: str, products: Mapping[Path, Path]) -> CommandResult:
-        scene = replace(self.workspace.scene(self.tree, products), network=False)
+        scene = replace(self.workspace.scene(self.tree, products), network=False, proxy=None)
         return self.workspace.run_in(scene, command, SETUP_SECONDS)
 
 
@@ -99,7 +99,9 @@ class _Site:
         tmp.mkdir()
         # A change's build may have made anything, such as a module that takes the place of one of pip's.
         lent = {place: source for place, source in workspace.lent().items() if place not in environment.products}
-        scene = Scene(tree, tmp, lent, variables=environment.variables())
+        # A wheel that a change has asked for may have put its own `bash` or `npm` into the Python environment.
+        variables = environment.variables(with_python=access is not Access.NETWORK)
+        scene = Scene(tree, tmp, lent, variables=variables)
         if access is not Access.NONE:
             scene = replace(scene, writable=(environment.folder,), network=access is Access.NETWORK)
         return sandbox.run(workspace.sandbox, command, scene, SETUP_SECONDS), tree

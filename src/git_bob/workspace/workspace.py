@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from git_bob.core.errors import BobError, ToolError
 from git_bob.core.job import Job
+from git_bob.core.markdown import code
 from git_bob.core.text import clip
 from git_bob.ecosystems.project import Project
 from git_bob.environment.builds import Built
@@ -21,6 +22,7 @@ from git_bob.git.history import write_history
 from git_bob.sandbox import choice as sandbox
 from git_bob.sandbox.choice import HOW_TO_GET_ONE, OR_DO_WITHOUT
 from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.proxy import Proxy
 from git_bob.sandbox.scene import Sandbox, Scene
 from git_bob.workspace import lending
 from git_bob.workspace.gate import HIDDEN_FILE, Gate
@@ -54,7 +56,9 @@ class Workspace:
         self.foreign = bool(trusted)
         self.hidden = "" if whole else job.rules.hidden
         self.hides = matcher(self.hidden, f"`{HIDDEN_FILE}`")
-        self.network = job.settings.sandbox.network and not trusted
+        allowed = False if trusted else job.settings.sandbox.network
+        self.network = allowed is True
+        self.hosts = allowed if isinstance(allowed, list) else []
         self._mounts, lack = lending.find_mounts(job.checkout, job.settings.sandbox.mounts)
         if lack:
             job.note(lack)
@@ -224,7 +228,10 @@ class Workspace:
         if self._history:
             lent[Path(".git")] = self._history
         memory = self.job.settings.sandbox.memory
-        scene = Scene(tree.root, tree.tmp, lent, network=self.network, variables=environment.variables(), memory=memory)
+        variables = environment.variables()
+        scene = Scene(
+            tree.root, tree.tmp, lent, network=self.network, proxy=self._proxy, variables=variables, memory=memory
+        )
         if any(path.endswith("go.mod") for path in tree.paths):
             # Go would compile its standard library for every command. The model's cache must not sway a check.
             cache = self.job.scratch / ("go-cache-model" if tree is self.tree else "go-cache")
@@ -247,7 +254,9 @@ class Workspace:
         """The build of an export, or of the model's work as it is now."""
         if self.preparation is None:
             return Built()
-        if tree is self.tree and self.preparation.builds.builds:
+        if tree is self.tree and not self.preparation.builds.compiles:
+            return self.preparation.built(self.origin)
+        if tree is self.tree:
             with self.job.budget.clock(running=False):
                 return self.preparation.built(tree.freeze(self.is_lent).tree)
         return self.preparation.built(tree.source)
@@ -258,11 +267,7 @@ class Workspace:
         if built.failure and tree:
             return built.failure
         ran = self.run_in(replace(self.scene(tree or self.tree, built.products), cancel=cancel), command, seconds)
-        if not ran.passed and self.blocked(ran):
-            self.job.note(
-                "A command could not connect, and the sandbox blocks the network. `sandbox.network: true` in "
-                "`.git-bob.yml` allows it, except on a fork's code."
-            )
+        self._note_blocked(ran)
         if built.failure:
             failure = clip(built.failure.output, 3000)
             return replace(ran, output=f"[{failure}\nSo your command got the build of the old code.]\n{ran.output}")
@@ -274,6 +279,24 @@ class Workspace:
         if ran.exceeded:
             self.job.note(f"A command was stopped, because it {ran.exceeded}.")
         return ran
+
+    def _note_blocked(self, ran: CommandResult) -> None:
+        if self._proxy and self._proxy.refused:
+            for name in self._proxy.refused:
+                self.job.note(f"The sandbox blocked {code(name)}. `sandbox.network` in `.git-bob.yml` can list it.")
+        elif not ran.passed and self.blocked(ran):
+            self.job.note(
+                "A command could not connect, and the sandbox blocks the network. `sandbox.network: true` in "
+                "`.git-bob.yml` allows it, except on a fork's code."
+            )
+
+    @cached_property
+    def _proxy(self) -> Proxy | None:
+        if not self.hosts or self.sandbox.name not in ("bubblewrap", "landlock"):
+            return None
+        proxy = Proxy(self.hosts, self.tree.folder)
+        self.job.cleanup.callback(proxy.close)
+        return proxy
 
     def blocked(self, ran: CommandResult) -> bool:
         """Whether a command's output speaks of a connection that the sandbox stopped."""

@@ -13,7 +13,7 @@ _SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pyt
 # pytest does not start if its settings hold an option of a plugin that is missing.
 _PLUGIN_OPTIONS = {
     "pytest-cov": r"--cov\b",
-    "pytest-xdist": r"(?:^|[\s\"'])-n[\s=\"']*(?:auto|\d)|--numprocesses|--dist\b",
+    "pytest-xdist": r"(?:^|[\s\"'])-n[\s=,\"']*(?:auto|\d)|--numprocesses|--dist\b",
     "pytest-timeout": r"--timeout\b",
     "pytest-benchmark": r"--benchmark-",
     "pytest-doctestplus": r"--doctest-(?:plus|rst)",
