@@ -34,6 +34,10 @@ DECLARATIONS = {
         ["a", "b"],
     ),
     "dev alone": ({"pyproject.toml": PROJECT + '[dependency-groups]\ndev = ["c"]\n'}, ["c"]),
+    "dev beside tox": (
+        {"pyproject.toml": '[dependency-groups]\ndev = ["c"]\n', "tox.ini": "[testenv]\ndeps = pytest\n"},
+        ["pytest"],
+    ),
     "a circle of groups": ({"pyproject.toml": '[dependency-groups]\ntest = [{include-group = "test"}]\n'}, []),
     "poetry": (
         {

@@ -3,6 +3,8 @@
 from functools import cache
 
 from git_bob.core import plugins
+from git_bob.core.errors import BobError
+from git_bob.core.log import log
 from git_bob.ecosystems.base import Ecosystem
 from git_bob.ecosystems.project import Project
 
@@ -20,5 +22,11 @@ def usual_checks(project: Project) -> list[str]:
 @cache
 def _installed() -> list[Ecosystem]:
     available = plugins.available(plugins.ECOSYSTEMS)
+    ecosystems = []
     # By name, which puts conda before python: pip installs on top of a conda environment.
-    return [available[name].load()() for name in sorted(available)]
+    for name in sorted(available):
+        try:
+            ecosystems.append(available[name].load()())
+        except BobError as error:
+            log.warning("%s", error)
+    return ecosystems

@@ -70,11 +70,11 @@ def _needs_in(project: Project, folder: str) -> Needs:
         if _REQUIREMENTS_FILE.fullmatch(path.removeprefix(prefix)):
             needs.files.append(path)
 
+    _add_tox(project, needs)
     _add_pyproject(pyproject, needs)
     _add_poetry(table(pyproject, "tool", "poetry"), needs)
     _add_other_tools(table(pyproject, "tool"), needs)
     _add_setuptools(project, needs)
-    _add_tox(project, needs)
     pipfile = project.data(folder, "Pipfile")
     needs.requirements += _names_in(table(pipfile, "packages") | table(pipfile, "dev-packages"))
     if folder == ".":
@@ -106,6 +106,9 @@ def _add_pyproject(pyproject: dict[str, Any], needs: Needs) -> None:
     extras = table(pyproject, "project", "optional-dependencies")
     groups = table(pyproject, "dependency-groups")
     wanted = _for_tests([*extras, *groups])
+    if "pytest" in map(name_of, needs.requirements):
+        # tox has said what the tests need.
+        wanted = list(filter(_TEST_GROUP.fullmatch, wanted))
     needs.requirements += strings(table(pyproject, "project").get("dependencies"))
     needs.extras += [name for name in extras if name in wanted]
     _add_groups(groups, wanted, needs)
