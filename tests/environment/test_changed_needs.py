@@ -101,9 +101,10 @@ def test_the_projects_package_manager_is_provided_and_setup_can_install_programs
     assert run.results[0] == "the stand-in for pnpm\nthe stand-in for linter\n[Exit code 0.]"
 
 
-def test_a_check_that_writes_into_node_modules_gets_its_own_copy(repo):
-    repo.configure("checks: ['echo x >node_modules/tool/state']")
+@pytest.mark.parametrize("path", ["node_modules/tool/state", "node_modules/state"])
+def test_a_check_that_writes_into_node_modules_gets_its_own_copy(repo, path):
+    repo.configure(f"checks: ['echo x >{path}']")
     repo.clone()
     (repo.checkout / "node_modules/tool").mkdir(parents=True)
     assert repo.solve(FIX, finish()).outputs["verdict"] == "passes"
-    assert not (repo.checkout / "node_modules/tool/state").exists()
+    assert not (repo.checkout / path).exists()

@@ -36,8 +36,8 @@ class Environment:
     program_folders: list[Path] = field(default_factory=list)
     import_folders: list[str] = field(default_factory=list)
     own_variables: dict[str, str] = field(default_factory=dict)
-    # Whether each check gets its own copy of `node_modules`.
-    copies_node_modules: bool = False
+    # The folders at or in a `node_modules` of which each check gets its own copy.
+    private_folders: frozenset[Path] = frozenset()
     # Rises whenever earlier results of checks become void.
     version: int = 0
 

@@ -46,6 +46,7 @@ class Bubblewrap:
                 source = self._with_mount_points(lent[place])
             mounts[place] = ("--ro-bind", str(source))
             mounts |= {place / name: ("--tmpfs",) for name in _NODE_SCRATCH if _is_folder(source / name)}
+        mounts |= {self.checkout / place: ("--bind", str(copy)) for place, copy in scene.overlays.items()}
         for secret in (self.scratch, *host.off_limits()):
             if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *lent)):
                 mounts[secret] = ("--tmpfs",)

@@ -31,6 +31,8 @@ class Scene:
     # Without the network, the way to some hosts.
     proxy: Proxy | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
+    # Places inside lent folders, each with a copy that the command may change. Only bubblewrap can mount those.
+    overlays: Mapping[Path, Path] = field(default_factory=dict)
     # The command lives on while the program does other things.
     lasting: bool = False
     memory: int | None = None

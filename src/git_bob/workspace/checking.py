@@ -1,6 +1,5 @@
 """Checking a workspace's changes: its sandbox, commands and notebooks, as the checker takes them."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from git_bob.core.review import Reproduction
 from git_bob.ecosystems.registry import usual_checks
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.unconfined import Asking
+from git_bob.workspace import node_modules
 from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.prepare import prepare
 from git_bob.workspace.tree import Tree
@@ -131,8 +131,9 @@ class Checking:
         if key not in self._evidence:
             self._evidence[key] = self._checker.check(base, tree, commands, verify)
         evidence = self._evidence[key]
-        if not environment.copies_node_modules and any(map(_wrote_to_node_modules, evidence.checks)):
-            environment.copies_node_modules = True
+        written = node_modules.written_folders(evidence.checks, self.workspace.lent())
+        if written and not environment.private_folders:
+            environment.private_folders = frozenset(written)
             environment.version += 1
             return self._check(base, tree, commands, verify)
         return evidence
@@ -164,12 +165,6 @@ class Checking:
         asking_once = sandbox.remembering() if isinstance(sandbox, Asking) else nullcontext()
         with workspace.job.budget.clock(running=False), asking_once:
             yield
-
-
-def _wrote_to_node_modules(check: Check) -> bool:
-    texts = [check.after.output, *(result.message for result in check.after.results.values())]
-    lines = (line for text in texts for line in text.splitlines() if "node_modules" in line)
-    return any(re.search(r"EROFS|EACCES|Read-only file system", line) for line in lines)
 
 
 def _notebook_check(path: str, ran: CommandResult) -> Check:

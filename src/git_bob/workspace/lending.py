@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from git_bob.core.caches import DEPENDENCY_FOLDERS
@@ -68,6 +70,24 @@ def copy_into(tree: Tree, place: Path, source: Path) -> None:
             shutil.copytree(source, target, symlinks=True)
         else:
             shutil.copy2(source, target)
+
+
+def make_private(tree: Tree, folders: Iterable[Path], lent: dict[Path, Path], can_mount: bool) -> dict[Path, Path]:
+    """Give a tree its own copies of folders in what is `lent`. Gives those that must be mounted at their places.
+
+    Where that cannot be done, the whole lent folder is copied into the tree, and taken out of `lent`.
+    """
+    overlays = {}
+    for folder in sorted(folders):
+        for place in [place for place in lent if folder.is_relative_to(place)]:
+            if can_mount and folder != place:
+                overlays[folder] = Path(tempfile.mkdtemp(dir=tree.folder))
+                source = lent[place] / folder.relative_to(place)
+                if source.is_dir() and source.resolve() == source:
+                    shutil.copytree(source, overlays[folder], symlinks=True, dirs_exist_ok=True)
+            else:
+                copy_into(tree, place, lent.pop(place))
+    return overlays
 
 
 def _is_venv_in(checkout: Path, prefix: Path) -> bool:

@@ -220,17 +220,23 @@ class Workspace:
         lent = {place: source for place, source in self.lent().items() if place not in environment.products}
         lent = {place: source for place, source in {**lent, **products}.items() if not lending.is_taken(tree, place)}
         lent |= self.submodules.lent_to(tree)
+        overlays = {}
         if tree is not self.tree:
             # A check must be able to build. What it does to its own copy sways nothing else.
-            for place in list(lent):
-                if place in products or (environment.copies_node_modules and place.name == "node_modules"):
-                    lending.copy_into(tree, place, lent.pop(place))
+            for place in lent.keys() & products:
+                lending.copy_into(tree, place, lent.pop(place))
+            overlays = lending.make_private(tree, environment.private_folders, lent, self.sandbox.name == "bubblewrap")
         if self._history:
             lent[Path(".git")] = self._history
-        memory = self.job.settings.sandbox.memory
-        variables = environment.variables()
         scene = Scene(
-            tree.root, tree.tmp, lent, network=self.network, proxy=self._proxy, variables=variables, memory=memory
+            tree.root,
+            tree.tmp,
+            lent,
+            network=self.network,
+            proxy=self._proxy,
+            variables=environment.variables(),
+            overlays=overlays,
+            memory=self.job.settings.sandbox.memory,
         )
         if any(path.endswith("go.mod") for path in tree.paths):
             # Go would compile its standard library for every command. The model's cache must not sway a check.
