@@ -196,3 +196,10 @@ def test_checks_import_the_change_and_not_what_was_installed_from_a_subfolder(re
     fix = call("edit_file", path="my lib/src/widgets/__init__.py", old="        return b\n", new="")
     repo.solve(fix, finish(verify="pytest -q"))
     assert "Failed before, passes now" in repo.pull["body"]
+
+
+def test_an_isolated_build_does_not_see_the_machines_packages(repo, index):
+    backend = "import importlib.util as u\nraise SystemExit(f'pytest is {u.find_spec(\"pytest\")}')\n"
+    system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    repo.commit({"pyproject.toml": system, "backend.py": backend})
+    assert "pytest is None" in repo.solve(finish()).log

@@ -17,13 +17,15 @@ from git_bob.environment.site import Access, Site
 from git_bob.environment.state import Environment
 
 # Runs in the sandbox, with the project's Python. `--system-site-packages` would miss the packages of a parent that
-# is itself a virtual environment, and that parent's scripts would miss ours.
+# is itself a virtual environment, and that parent's scripts would miss ours. In pip's isolated builds the parent's
+# packages stay out, or its old setuptools would win over the one that the project asks for.
 _CREATE = """
 import pathlib, shlex, site, sys, sysconfig, venv
 target, spare = map(pathlib.Path, sys.argv[1:])
 venv.create(target, clear=True, symlinks=True)
 folders = [*([site.getusersitepackages()] if site.ENABLE_USER_SITE else []), *site.getsitepackages(), str(spare)]
-lines = [f"import site; site.addsitedir({folder!r})\\n" for folder in folders]
+isolated = "'pip-build-env-' in os.environ.get('PYTHONPATH', '')"
+lines = [f"import os, site; {isolated} or site.addsitedir({folder!r})\\n" for folder in folders]
 (next(target.glob("lib/*/site-packages")) / "zz_inherited.pth").write_text("".join(lines))
 python = shlex.quote(str(target / "bin/python"))
 commands = {}
