@@ -18,6 +18,7 @@ from support.github import NAME, TOKEN
 from support.github_more import GitHub
 from support.harness import BUGGY, FIXED, ROOT, SOLVE, TEST, Repo
 from support.model import Model, call, finish
+from support.packages import python_with_only_pytest
 
 REPEATS = 5
 # 250 tests that keep one core busy for 25 s.
@@ -97,30 +98,38 @@ def ours(program, files, text="git-bob solve", steps=SOLVE, repeats=REPEATS, **o
 
 
 def evidence(program, trigger):
-    """The time of a job that proves a fix with six hunks, and that of one run of its suite."""
+    """The time that the evidence adds to a job with a fix in six hunks, beside that of one run of its suite."""
+    with tempfile.TemporaryDirectory() as name:
+        python = python_with_only_pytest(Path(name)) / "bin/python"
+        bare, _ = job_with_suite(program, trigger, python, {".git-bob.yml": "checks: []"})
+        whole, report = job_with_suite(program, trigger, python, {})
+        Path(name, "test_slow.py").write_text(SLOW_SUITE)
+        began = time.monotonic()
+        subprocess.run([python, "-m", "pytest", "-q", "test_slow.py"], cwd=name, capture_output=True, check=True)
+        suite = time.monotonic() - began
+    assert "Failed before, passes now" in report, report
+    times = f"job {whole:.1f} s, without checks {bare:.1f} s, suite {suite:.1f} s"
+    return f"`{trigger}`: {times}: {(whole - bare) / suite:.2f}; {report.count('`gcd.py:')} of 5"
+
+
+def job_with_suite(program, trigger, python, settings):
+    """The seconds and the report of one job."""
     spare = "".join(f"\n\ndef spare_{number}():\n    return {number}\n" for number in range(5))
     change = {"gcd.py": FIXED + spare.replace("return ", "return 1 + "), "test_gcd.py": TEST}
     with repository(200) as repo:
-        repo.commit({"gcd.py": BUGGY + spare, "test_slow.py": SLOW_SUITE})
+        repo.commit({"gcd.py": BUGGY + spare, "test_slow.py": SLOW_SUITE} | settings)
         git(repo.checkout, "pull", "--quiet", repo.git.path, "main")
-        began = time.monotonic()
-        subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=repo.checkout, capture_output=True, check=True)
-        suite = time.monotonic() - began
         edits = [call("write_file", path=path, content=text) for path, text in change.items()]
         thread, steps = repo.issue, (*edits, finish(), finish())
         if trigger == "prove":
             thread, steps = repo.pull_request(change), ()
         repo.model.play(*steps)
         variables = repo.event_variables("issue_comment", repo.comment_payload(f"git-bob {trigger}", on=thread))
+        variables["PATH"] = f"{python.parent}{os.pathsep}{repo.env['PATH']}"
         began = time.monotonic()
         command = [program, "github-action"]
         subprocess.run(command, cwd=repo.checkout, env=repo.env | variables, capture_output=True, check=True)
-        seconds = time.monotonic() - began
-        report = repo.pull["body"] if steps else repo.posts[0]
-        assert "Failed before, passes now" in report, report
-        return (
-            f"`{trigger}` {seconds:.1f} s, suite {suite:.1f} s: {seconds / suite:.2f}; {report.count('`gcd.py:')} of 5"
-        )
+        return time.monotonic() - began, repo.pull["body"] if steps else repo.posts[0]
 
 
 def theirs(python, files, text="git-bob solve", repeats=1):

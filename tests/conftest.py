@@ -3,8 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
@@ -17,7 +15,7 @@ from support.github_more import GitHub
 from support.gitlab import GitLab
 from support.harness import Repo
 from support.model import Model
-from support.packages import Index
+from support.packages import Index, python_with_only_pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "git-bob-tests"
 
@@ -119,21 +117,7 @@ def refusal(request, repo):
 @pytest.fixture(scope="session")
 def only_pytest(tmp_path_factory):
     """A Python whose pytest loads no plugins. It starts in a third of the time, and a proof starts it ten times."""
-    folder = tmp_path_factory.mktemp("python")
-    venv.create(folder, symlinks=True)
-    packages = next(folder.glob("lib/*/site-packages"))
-    for path in Path(sysconfig.get_path("purelib")).iterdir():
-        if path.name.partition("-")[0] in (
-            "pytest",
-            "_pytest",
-            "pluggy",
-            "iniconfig",
-            "packaging",
-            "pygments",
-            "py.py",
-        ):
-            (packages / path.name).symlink_to(path)
-    return folder
+    return python_with_only_pytest(tmp_path_factory.mktemp("python"))
 
 
 @pytest.fixture

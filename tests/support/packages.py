@@ -4,8 +4,11 @@ import io
 import json
 import subprocess
 import sys
+import sysconfig
 import tarfile
+import venv
 import zipfile
+from pathlib import Path
 
 from support.server import Response, Server
 
@@ -31,6 +34,17 @@ def install(target, *sources):
     options = ["--quiet", "--isolated", "--no-index", "--no-deps", "--no-build-isolation", "--target", target]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, *sources], check=True, capture_output=True)
     return str(target)
+
+
+def python_with_only_pytest(folder):
+    """A virtual environment that has pytest, and none of its plugins."""
+    venv.create(folder, symlinks=True)
+    packages = next(folder.glob("lib/*/site-packages"))
+    wanted = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py")
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if path.name.partition("-")[0] in wanted:
+            (packages / path.name).symlink_to(path)
+    return folder
 
 
 class Index(Server):
