@@ -107,7 +107,7 @@ class Landlock:
             lack.append("`/dev/shm`")
         text = (
             f"The sandbox is Landlock (version {self.abi}). Unlike under bubblewrap, commands can {'; '.join(can)}. "
-            f"They lack {', '.join(lack)} and, without `sandbox.network: true`, loopback."
+            f"They lack {', '.join(lack)} and, without `sandbox.network`, loopback."
         )
         if self._stays_because:
             text += f" They run at another path, as {self._stays_because}."
