@@ -19,7 +19,9 @@ def test_a_comment_becomes_a_pull_request(repo):
     assert repo.changed == ["gcd.py"]
     assert repo.delivered("gcd.py").decode() == FIXED
     assert (repo.pull["title"], repo.pull["draft"]) == ("Fix gcd", False)
-    assert repo.pull["body"].startswith("Closes #1.\n\n> The loop returned too early.")
+    closes, lead, summary, *_ = repo.pull["body"].split("\n\n")
+    assert (closes, summary) == ("Closes #1.", "> The loop returned too early.")
+    assert lead.startswith("**Not verified.** No tests were found.")
     assert repo.pull["requested_reviewers"] == ["maintainer", "owner"]
     log = repo.git.git("log", "--format=%an%n%B", "main..git-bob/issue-1")
     assert (
@@ -34,6 +36,7 @@ def test_a_comment_becomes_a_pull_request(repo):
         "outcome": "pull-request",
         "branch": "git-bob/issue-1",
         "pull-request": repo.pull["html_url"],
+        "verdict": "unverified",
     }
     assert repo.pull["html_url"] in run.summary
 
