@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.git import Link
 from support.harness import BUGGY, FIX, FIXED, TEST
 from support.model import call, finish
 from support.packages import Registry, make_wheel
@@ -35,6 +36,12 @@ def test_a_forks_manifest_gives_only_names_and_versions(repo, index):
     assert repo.comment("git-bob prove", on=pull).outputs["verdict"] == "passes"
     assert {request.path for request in index.requests} == {"/simple/tinylib/", "/files/tinylib-1.0-py3-none-any.whl"}
     assert "Not installed, as a change may only name packages of the index" in repo.posts[0]
+
+
+def test_a_link_does_not_make_a_hidden_file_a_manifest(repo, index):
+    repo.commit(OLD_TEST | {".gitbobignore": "private.txt\n", "private.txt": "planted\nplanted words\n"})
+    repo.comment("git-bob prove", on=repo.pull_request({"requirements.txt": Link("private.txt")}, fork=True))
+    assert "planted" not in repo.posts[0] + "".join(request.path for request in index.requests)
 
 
 def test_dropping_a_dependency_proves_nothing(branch, index):

@@ -89,7 +89,9 @@ class Workspace:
             paths = self.tree.paths
             if source != self.commit:
                 paths = [path for path in self.store.paths(source) if not self.hides(path)]
-            self._projects[source] = Project(paths, lambda path: self.store.read(source, path))
+            # A link could lead to a hidden file, whose lines would then be reported as requirements.
+            read = self.store.entry if self.hidden else self.store.read
+            self._projects[source] = Project(paths, lambda path: read(source, path))
         return self._projects[source]
 
     def readable(self, path: str) -> Path:
