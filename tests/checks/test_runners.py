@@ -229,6 +229,6 @@ def test_a_new_function_is_tested_and_not_proven(branch, project):
 
 @pytest.mark.parametrize("project", [_parameter("jest"), _parameter("mocha")], indirect=True)
 def test_tests_see_the_arguments_that_the_project_gave(branch, project):
-    own = project.suite("zero").replace("add(0, 0) == 0", "!/--json|git-bob/.test(process.argv.join())")
+    own = project.suite("zero").replace("add(0, 0) == 0", "!/--json|git-bob/.test(process.argv.slice(2).join())")
     result = branch.prove(project.files | {project.tests: own}, {"README.md": "Other words.\n"})
     assert (result["verdict"], result["checks"][0]["passed"]) == ("passes", 1)
