@@ -4,11 +4,12 @@ import re
 
 from git_bob.ecosystems.base import Ecosystem
 from git_bob.ecosystems.project import Project
+from git_bob.ecosystems.python.suites import PYTEST_FILES
 
 _RULE = re.compile(r"(?m)^(test|check)\s*:(?!=).*(?:\n\t.*)*")
 # What a rule runs, and the files by which another ecosystem runs the same tests.
 _WRAPPED = {
-    r"pytest|tox": r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$",
+    r"pytest|tox": PYTEST_FILES,
     r"npm|yarn": r"^package\.json$",
     r"cargo": r"(?:^|/)Cargo\.toml$",
     r"go test": r"(?:^|/)go\.mod$",

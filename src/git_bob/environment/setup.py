@@ -8,7 +8,7 @@ from git_bob.core.text import clip, one_line, some
 from git_bob.ecosystems.base import Ecosystem
 from git_bob.ecosystems.registry import ecosystems_of, usual_checks
 from git_bob.environment import python
-from git_bob.environment.builds import Builds, Built
+from git_bob.environment.builds import Builds
 from git_bob.environment.installer import Installer, Step, error_in
 from git_bob.environment.site import Site
 from git_bob.environment.state import Environment
@@ -26,7 +26,7 @@ class Preparation:
         checks: Sequence[str] | None,
     ) -> None:
         self.site, self.environment, self.origin = site, environment, origin
-        self.commands, self.checks = commands, checks
+        self.commands = commands
         self.project = site.project(origin)
         self.installer = Installer(site, environment, origin, usual_checks(self.project) if checks is None else checks)
         self.builds = Builds(site, environment, origin, {})
@@ -67,10 +67,6 @@ class Preparation:
                 changed = self.site.project(tree)
                 for ecosystem in ecosystems_of(changed):
                     ecosystem.add(self.project, changed, self.installer, upgrade)
-
-    def built(self, tree: str) -> Built:
-        """What the commands of a tree start with."""
-        return self.builds.of(tree)
 
     def _install(self, ecosystems: list[Ecosystem]) -> list[Step]:
         """Provide the tools, and install with them. Gives the steps that came from the user."""

@@ -262,12 +262,13 @@ class Workspace:
         """The build of an export, or of the model's work as it is now."""
         if self.preparation is None:
             return Built()
-        if tree is self.tree and not self.preparation.builds.compiles:
-            return self.preparation.built(self.origin)
+        builds = self.preparation.builds
+        if tree is self.tree and not builds.compiles:
+            return builds.of(self.origin)
         if tree is self.tree:
             with self.job.budget.clock(running=False):
-                return self.preparation.built(tree.freeze(self.is_lent).tree)
-        return self.preparation.built(tree.source)
+                return builds.of(tree.freeze(self.is_lent).tree)
+        return builds.of(tree.source)
 
     def run(self, command: str, seconds: float, tree: Tree | None = None, cancel: Event | None = None) -> CommandResult:
         """Run a shell command in the sandbox, in the model's tree or another, after that tree's build."""

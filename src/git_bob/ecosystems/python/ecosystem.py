@@ -26,10 +26,9 @@ class Python(Ecosystem):
         if not (required or preferred):
             return
         python = setup.python()
-        requirements = needs.all_requirements(project)
-        # An earlier step that has installed everything has chosen its Python, too.
-        is_prepared = setup.lends(".venv") or (requirements and python.version and not unmet(requirements, python))
-        wanted = required if is_prepared else required & preferred
+        wanted = required
+        if not _is_prepared(needs.all_requirements(project), setup):
+            wanted = required & preferred
         if not python.version or not wanted.contains(python.version, prereleases=True):
             interpreter.switch_to(wanted, setup)
         elif preferred:
@@ -75,6 +74,15 @@ class Python(Ecosystem):
 
     def test(self, project: Project) -> list[str]:
         return suites.test_commands(project)
+
+
+def _is_prepared(requirements: list[str], setup: Setup) -> bool:
+    """Whether an earlier step has installed everything. That step has then chosen the Python, too."""
+    if setup.lends(".venv"):
+        return True
+    if not requirements or not setup.python().version:
+        return False
+    return not unmet(requirements, setup.python())
 
 
 def _missing(requirements: list[str], setup: Setup) -> list[str]:
