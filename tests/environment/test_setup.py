@@ -46,7 +46,7 @@ def test_on_a_fork_setup_runs_on_the_base(repo):
 def test_a_failing_setup_is_told_to_the_model_and_to_people(repo):
     repo.configure("setup: ['echo no compiler; exit 1']")
     run = repo.solve(*SOLVE)
-    assert "failed:\nno compiler" in run.model[0].text
+    assert "failed:\nno compiler" in run.results[0]
     assert "failed. Check `setup` in `.git-bob.yml`. It said: `no compiler`" in repo.pull["body"]
 
 
@@ -202,4 +202,4 @@ def test_an_isolated_build_does_not_see_the_machines_packages(repo, index):
     backend = "import importlib.util as u\nraise SystemExit(f'pytest is {u.find_spec(\"pytest\")}')\n"
     system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     repo.commit({"pyproject.toml": system, "backend.py": backend})
-    assert "pytest is None" in repo.solve(finish()).log
+    assert "pytest is None" in repo.solve(*SOLVE).log

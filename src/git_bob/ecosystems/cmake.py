@@ -2,7 +2,7 @@
 
 import re
 
-from git_bob.ecosystems.base import Ecosystem
+from git_bob.ecosystems.base import Ecosystem, Setup
 from git_bob.ecosystems.project import Project
 
 _ENABLES_TESTS = re.compile(r"(?im)^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\s*\))")
@@ -16,6 +16,10 @@ class CMake(Ecosystem):
 
     def recognise(self, project: Project) -> bool:
         return _ENABLES_TESTS.search(project.text("CMakeLists.txt")) is not None
+
+    def provide(self, project: Project, setup: Setup) -> None:
+        # CMake 4 would refuse a project that also allows versions before 3.5.
+        setup.set_variable("CMAKE_POLICY_VERSION_MINIMUM", "3.5")
 
     def test(self, project: Project) -> list[str]:
         # There CMake only builds a Python module, and needs what the package's build passes to it.

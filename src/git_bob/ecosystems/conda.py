@@ -37,7 +37,8 @@ class Conda(Ecosystem):
             setup.note(f"`{file}` needs micromamba or conda, and neither is on `PATH`. Install one in an earlier step.")
             return
         prefix = setup.folder / "conda"
-        command = [program, "env", "create", "--quiet", "--yes", "--prefix", str(prefix), "--file", file]
+        # Not `--quiet`: micromamba would then fail without a word.
+        command = [program, "env", "create", "--yes", "--prefix", str(prefix), "--file", file]
         if setup.run(f"{package_cache(setup)} {shlex.join(command)}"):
             _activate(prefix, setup)
 

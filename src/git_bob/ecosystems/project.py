@@ -6,6 +6,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -27,6 +28,8 @@ class Project:
         self._known = frozenset(paths)
         self._read = read
         self._texts: dict[str, str] = {}
+        self._data: dict[str, dict[str, Any]] = {}
+        self._matches: dict[str, list[str]] = {}
 
     def has(self, *parts: str) -> bool:
         """Whether there is a file at a path."""
@@ -34,7 +37,9 @@ class Project:
 
     def matching(self, pattern: str) -> list[str]:
         """The paths in which a regular expression is found."""
-        return list(filter(re.compile(pattern).search, self.paths))
+        if pattern not in self._matches:
+            self._matches[pattern] = list(filter(re.compile(pattern).search, self.paths))
+        return list(self._matches[pattern])
 
     def text(self, *parts: str) -> str:
         """A file's text, or nothing."""
@@ -48,23 +53,35 @@ class Project:
     def data(self, *parts: str) -> dict[str, Any]:
         """A JSON, YAML or TOML file. A broken one counts as empty: mending it may be the task."""
         path = join(*parts)
-        parse: Callable[[str], Any] = tomllib.loads
-        if path.endswith(".json"):
-            parse = json.loads
-        elif path.endswith((".yml", ".yaml")):
-            parse = yaml.safe_load
-        try:
-            return table(parse(self.text(path)))
-        except (ValueError, yaml.YAMLError):
-            return {}
+        if path not in self._data:
+            self._data[path] = _parse(path, self.text(path))
+        return self._data[path]
 
     def folders_with(self, *manifests: str) -> list[str]:
         """The folders that hold a manifest: the root alone if it has one, and otherwise the topmost near it."""
-        endings = tuple(f"/{name}" for name in manifests)
-        found = {PurePosixPath(path).parent for path in self.paths if f"/{path}".endswith(endings)}
+        found = {PurePosixPath(path).parent for name in manifests for path in self._by_name.get(name, [])}
         near = {folder for folder in found if len(folder.parts) <= MAX_DEPTH and is_ours(str(folder))}
         topmost = [str(folder) for folder in near if near.isdisjoint(folder.parents)]
         return sorted(topmost)[:MAX_PROJECTS]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.paths:
+            paths.setdefault(path.rpartition("/")[2], []).append(path)
+        return paths
+
+
+def _parse(path: str, text: str) -> dict[str, Any]:
+    parse: Callable[[str], Any] = tomllib.loads
+    if path.endswith(".json"):
+        parse = json.loads
+    elif path.endswith((".yml", ".yaml")):
+        parse = yaml.safe_load
+    try:
+        return table(parse(text))
+    except (ValueError, yaml.YAMLError):
+        return {}
 
 
 def is_ours(path: str) -> bool:

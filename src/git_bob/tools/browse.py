@@ -11,7 +11,8 @@ from git_bob.formats.editing import lines_of, numbered
 from git_bob.formats.files import View
 from git_bob.git import command as git
 from git_bob.sandbox import process
-from git_bob.tools.search_documents import search_documents
+from git_bob.tools.search_documents import Hit, search_documents
+from git_bob.workspace.export import Export
 from git_bob.workspace.workspace import Workspace
 
 MOST_ENTRIES = 300
@@ -72,19 +73,29 @@ def search(workspace: Workspace, pattern: str, path: str = "") -> str:
         syntax, remark = "--perl-regexp", ""
     except (re.error, OverflowError):
         syntax, remark = "--fixed-strings", "That is no regular expression, so it was taken as plain text.\n"
+    query = [syntax, "-e", pattern, "--", where, *(f":(exclude,icase)*{suffix}" for suffix in files.DOCUMENTS)]
+    # git's index also holds the hidden files.
+    if workspace.hidden:
+        tree.write_all()
     # `--untracked` walks the folders and follows no link, whatever the index says.
-    command = [git.program(), "grep", "--untracked", "--no-exclude-standard", "-I", "-n", "-z", syntax, "-e", pattern]
-    command += ["--", where, *(f":(exclude,icase)*{suffix}" for suffix in files.DOCUMENTS)]
-    ran = process.run(command, tree.root, tree.environment(), seconds=30, kept=4_000_000)
-    if ran.code not in (0, 1):
-        raise ToolError(f"The search failed: {one_line(ran.output) or 'it took too long'}. Use a simpler pattern.")
-    hits = re.findall(r"([^\0\n]+)\0(\d+)\0(.*)", ran.output)
+    hits = _grep(tree, ["--untracked", "--no-exclude-standard", *query])
+    if tree.unwritten:
+        hits += [hit for hit in _grep(tree, ["--cached", *query]) if hit[0] in tree.unwritten]
+        hits.sort(key=lambda hit: hit[0])
     shown = [(name, line, text) for name, line, text in hits if not (workspace.hides(name) or is_cache(name))]
     inside, unread = search_documents(workspace, re.escape(pattern) if remark else pattern, where)
     return remark + _matches(shown + inside) + unread
 
 
-def _matches(hits: list[tuple[str, str, str]]) -> str:
+def _grep(tree: Export, arguments: list[str]) -> list[Hit]:
+    command = [git.program(), "grep", "-I", "-n", "-z", *arguments]
+    ran = process.run(command, tree.root, tree.environment(), seconds=30, kept=4_000_000)
+    if ran.code not in (0, 1):
+        raise ToolError(f"The search failed: {one_line(ran.output) or 'it took too long'}. Use a simpler pattern.")
+    return re.findall(r"([^\0\n]+)\0(\d+)\0(.*)", ran.output)
+
+
+def _matches(hits: list[Hit]) -> str:
     lines = [f"{name}:{line}: {text.strip()[:240]}" for name, line, text in hits[:MOST_MATCHES]]
     if rest := Counter(name for name, _, _ in hits[MOST_MATCHES:]):
         where = ", ".join(f"{name} ({number})" for name, number in rest.most_common(15))

@@ -47,6 +47,7 @@ def _documents(workspace: Workspace, pathspec: str) -> list[str]:
     command = [git.program(), "ls-files", "-z", "--cached", "--others", "--", pathspec]
     listed = process.run(command, tree.root, tree.environment(), seconds=30, kept=40_000_000).output.split("\0")
     named = {name for name in filter(files.is_document, listed) if not (workspace.hides(name) or is_cache(name))}
+    tree.write(named)
     # As with other files, a link is not followed.
     return sorted(name for name in named if (tree.root / name).is_file() and not (tree.root / name).is_symlink())
 

@@ -2,7 +2,7 @@
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import duration, some
-from git_bob.workspace.prepare import install_wheels, prepare
+from git_bob.workspace.prepare import Preparer, install_wheels, prepare
 from git_bob.workspace.workspace import Workspace
 
 COMMAND_SECONDS = 300
@@ -19,12 +19,13 @@ def run(workspace: Workspace, command: str) -> str:
     """Run a bash command in the repository's root, without input. Each command starts afresh, and only files in the
     repository and in $TMPDIR last. Put scratch files in $TMPDIR."""
     check_command(command)
-    lines = [prepare(workspace)]
+    prepare(workspace)
+    lines = [workspace.helper(Preparer).news()]
     before = set(workspace.new_files())
     ran = workspace.run(command, COMMAND_SECONDS)
     lines.append(ran.output.rstrip())
     lines.append(f"[Stopped after {duration(COMMAND_SECONDS)}.]" if ran.code is None else f"[Exit code {ran.code}.]")
-    if not ran.passed and workspace.blocked(ran):
+    if not ran.passed and workspace.blocked(ran.output):
         lines.append("[Commands have no network. For Python packages, use install_packages.]")
     if made := [path for path in workspace.new_files() if path not in before]:
         lines.append(f"[New files, which count as part of your change unless you delete them: {some(made)}]")

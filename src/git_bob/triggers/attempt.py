@@ -15,6 +15,7 @@ from git_bob.core.errors import ToolError
 from git_bob.core.job import Job
 from git_bob.core.log import log
 from git_bob.core.text import paragraphs, some
+from git_bob.formats.files import View
 from git_bob.publish import posts
 from git_bob.publish.work import Destination, Work
 from git_bob.tools.shell import check_command
@@ -24,7 +25,7 @@ from git_bob.triggers import feedback
 from git_bob.triggers.context import brief, workspace_for
 from git_bob.workspace.checking import Checking
 from git_bob.workspace.notebooks import Notebooks
-from git_bob.workspace.prepare import prepare
+from git_bob.workspace.prepare import Preparer
 
 MORE_ROUNDS = 2
 MEND = (
@@ -68,6 +69,7 @@ class Attempt:
         self.workspace = workspace_for(job, destination)
         self.checker = Checking(self.workspace)
         self.notebooks = self.workspace.helper(Notebooks)
+        self.preparer = self.workspace.helper(Preparer)
         self.finished: Work | None = None
         self.rounds = 0
         self.advised = False
@@ -77,12 +79,12 @@ class Attempt:
         job, workspace = self.job, self.workspace
         # First, so that a missing key is reported before minutes of set-up.
         log.debug("Working with %s.", job.model.name)
-        first = brief(job, workspace, self.destination, self._facts())
         self.checker.start_on(self.destination.base)
+        first = brief(job, workspace, self.destination, self._facts())
         conversation = Conversation(job, system_prompt(job, "solve"), first, self._state)
         tools = [*toolbox(workspace, may_change=True), Tool(self.finish)]
         tools += [Tool(self.ask)] * ("ask" not in job.settings.tools.disable)
-        agent = Agent(job, conversation, tools, lambda step: posts.progress(job, step), self.notebooks.after_edits)
+        agent = Agent(job, conversation, tools, lambda step: posts.progress(job, step), self._news)
         job.budget.interrupts.hold()
         ending = agent.run()
         if self.finished and not isinstance(ending, Halted | Question):
@@ -102,7 +104,7 @@ class Attempt:
         return work
 
     def _facts(self) -> list[str]:
-        facts = [prepare(self.workspace)]
+        facts = [self.preparer.news()]
         if not self.workspace.no_sandbox and (checks := self.checker.commands()):
             facts.append(f"The project's checks: {'; '.join(f'`{check}`' for check in checks)}")
         if self.destination.branch and self.destination.own:
@@ -111,6 +113,10 @@ class Attempt:
                 "the earlier one, so describe the whole change. `verify` should fail without all of it."
             )
         return facts
+
+    def _news(self) -> View:
+        notebooks = self.notebooks.after_edits()
+        return View(paragraphs(self.preparer.news(), notebooks.text), notebooks.images)
 
     def _state(self) -> str:
         changed = some((change.path for change in self.workspace.freeze().changes), 50)

@@ -16,16 +16,17 @@ from git_bob.ecosystems.registry import usual_checks
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.unconfined import Asking
 from git_bob.workspace import node_modules
+from git_bob.workspace.export import Export
 from git_bob.workspace.notebooks import Notebooks
-from git_bob.workspace.prepare import prepare
-from git_bob.workspace.tree import Tree
+from git_bob.workspace.prepare import Preparer, prepare
+from git_bob.workspace.reuse import Pool
 from git_bob.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class _Export:
     workspace: Workspace
-    tree: Tree
+    tree: Export
 
     @property
     def root(self) -> Path:
@@ -42,6 +43,7 @@ class _Export:
 @dataclass(frozen=True)
 class _Sandbox:
     workspace: Workspace
+    pool: Pool
 
     @property
     def separate(self) -> bool:
@@ -56,7 +58,9 @@ class _Sandbox:
 
     @contextmanager
     def export(self, tree: str) -> Iterator[_Export]:
-        with self.workspace.export(tree) as files:
+        # A process that outlives its command could write into the next one's files.
+        export = self.pool.export if self.workspace.is_confined else self.workspace.export
+        with export(tree) as files:
             yield _Export(self.workspace, files)
 
 
@@ -70,8 +74,10 @@ class Checking:
 
     @cached_property
     def _checker(self) -> Checker:
-        checker = Checker(self.workspace.store, _Sandbox(self.workspace), self.seconds)
-        self.workspace.job.cleanup.callback(checker.close)
+        workspace = self.workspace
+        pool = Pool(workspace.store, workspace.job.scratch, workspace.hides)
+        checker = Checker(workspace.store, _Sandbox(workspace, pool), self.seconds)
+        workspace.job.cleanup.callback(checker.close)
         return checker
 
     def commands(self, *sources: str) -> list[str]:
@@ -85,11 +91,9 @@ class Checking:
         return list(dict.fromkeys(found))
 
     def start_on(self, base: str) -> None:
-        """Begin the checks of the base in the background, where the sandbox allows it."""
-        commands = self.commands()
-        if commands and self.workspace.keeps_commands_apart:
-            with self._running():
-                self._checker.start_on(base, commands)
+        """Begin the set-up, and then the checks of the base: in the background, where the sandbox allows it."""
+        checker, commands = self._checker, self.commands()
+        self.workspace.helper(Preparer).start(then=lambda: checker.start_on(base, commands))
 
     def unchecked(self, base: str, tree: str, reason: str) -> Evidence:
         """What can be said of a result without running anything."""
@@ -131,6 +135,9 @@ class Checking:
         if key not in self._evidence:
             self._evidence[key] = self._checker.check(base, tree, commands, verify)
         evidence = self._evidence[key]
+        # The middle of a long output is cut, but a test's own message is kept.
+        for finding in evidence.of(Kind.NEW_FAILING, Kind.BROKEN):
+            self.workspace.note_blocked(finding.after.message)
         written = node_modules.written_folders(evidence.checks, self.workspace.lent())
         if written and not environment.private_folders:
             environment.private_folders = frozenset(written)
@@ -159,8 +166,6 @@ class Checking:
         """Set the workspace up, and stop the model's clock. A person is asked once for each command."""
         workspace = self.workspace
         prepare(workspace)
-        # What a scene needs is made on first use, which must not happen in two threads at once.
-        workspace.scene(workspace.tree, {})
         sandbox = workspace.sandbox
         asking_once = sandbox.remembering() if isinstance(sandbox, Asking) else nullcontext()
         with workspace.job.budget.clock(running=False), asking_once:

@@ -1,10 +1,10 @@
 """Which paths the model may see, and which may be published."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from git_bob.core.errors import ToolError
+from git_bob.workspace.export import Export
 
 HIDDEN_FILE = ".gitbobignore"
 GONE = f"is not on the default branch, so it may be an earlier name of a file that {HIDDEN_FILE} hides from you."
@@ -31,10 +31,11 @@ def is_protected(path: str) -> bool:
 
 
 class Gate:
-    """The one check that every path from the model passes."""
+    """The one check that every path from the model passes. The model knows the export's root as `shown_as`."""
 
-    def __init__(self, root: Path, shown_as: Path, hides: Callable[[str], bool]) -> None:
-        self.root, self.shown_as, self.hides = root, shown_as, hides
+    def __init__(self, files: Export, shown_as: Path) -> None:
+        self.files, self.shown_as = files, shown_as
+        self.root, self.hides = files.root, files.hides
 
     def resolve(self, path: str, follow: bool = True) -> Path:
         """The real file behind a path. Without `follow`, a link stands for itself."""
@@ -46,6 +47,8 @@ class Gate:
         given = self.root / named
         follow = follow or named.name in ("", "..")
         real = Path(os.path.realpath(given)) if follow else Path(os.path.realpath(given.parent)) / given.name
+        if real.is_relative_to(self.root):
+            self.files.reach(self.relative(real))
         for candidate in (Path(os.path.normpath(given)), real):
             if not candidate.is_relative_to(self.root):
                 raise ToolError(f"{path} is outside the repository. Use a path relative to its root.")

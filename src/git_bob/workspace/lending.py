@@ -11,10 +11,10 @@ from git_bob.core.errors import BobError
 from git_bob.core.markdown import code
 from git_bob.core.text import some
 from git_bob.sandbox import host
-from git_bob.workspace.tree import Tree
+from git_bob.workspace.export import Export
 
 
-def from_checkout(checkout: Path, tree: Tree, mounts: list[Path]) -> dict[Path, Path]:
+def from_checkout(checkout: Path, tree: Export, mounts: list[Path]) -> dict[Path, Path]:
     """Each place, relative if it is in the tree, with its source."""
     manifests = ("package.json", "pyproject.toml")
     projects = {PurePosixPath(), *(PurePosixPath(path).parent for path in tree.paths if path.endswith(manifests))}
@@ -45,22 +45,22 @@ def find_mounts(checkout: Path, names: list[str]) -> tuple[list[Path], str]:
     return found, f"`sandbox.mounts` names what does not exist here: {some(missing)}." if missing else ""
 
 
-def project_venv(checkout: Path, tree: Tree) -> Path | None:
+def project_venv(checkout: Path, tree: Export) -> Path | None:
     """The checkout's `.venv`, where an earlier step has made it without activating it."""
     folder = checkout / ".venv"
     usable = _is_venv_in(checkout, folder) and (folder / "bin/python3").exists()
     return folder if usable and not (tree.hides(".venv/") or is_taken(tree, Path(".venv"))) else None
 
 
-def is_taken(tree: Tree, place: Path) -> bool:
+def is_taken(tree: Export, place: Path) -> bool:
     """Whether git tracks something at a place. What is committed must be what is tested."""
     name = place.as_posix()
     if place.is_absolute() or name in tree.submodules:
         return False
-    return any(path == name or path.startswith(f"{name}/") for path in tree.paths)
+    return tree.tracks(name)
 
 
-def copy_into(tree: Tree, place: Path, source: Path) -> None:
+def copy_into(tree: Export, place: Path, source: Path) -> None:
     """Give a tree its own copy of something that would otherwise be lent."""
     target = tree.root / place
     # A link on the way could lead out of the tree.
@@ -72,7 +72,7 @@ def copy_into(tree: Tree, place: Path, source: Path) -> None:
             shutil.copy2(source, target)
 
 
-def make_private(tree: Tree, folders: Iterable[Path], lent: dict[Path, Path], can_mount: bool) -> dict[Path, Path]:
+def make_private(tree: Export, folders: Iterable[Path], lent: dict[Path, Path], can_mount: bool) -> dict[Path, Path]:
     """Give a tree its own copies of folders in what is `lent`. Gives those that must be mounted at their places.
 
     Where that cannot be done, the whole lent folder is copied into the tree, and taken out of `lent`.
@@ -94,7 +94,7 @@ def _is_venv_in(checkout: Path, prefix: Path) -> bool:
     return prefix != checkout and prefix.is_relative_to(checkout) and (prefix / "pyvenv.cfg").exists()
 
 
-def _untracked(checkout: Path, tree: Tree, path: Path) -> list[Path]:
+def _untracked(checkout: Path, tree: Export, path: Path) -> list[Path]:
     """A mount as its parts that git does not track, so that the tracked ones stay the model's to change."""
     if not path.is_relative_to(checkout) or not is_taken(tree, path.relative_to(checkout)):
         return [path]

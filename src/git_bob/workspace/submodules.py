@@ -12,7 +12,7 @@ from git_bob.core.markdown import code
 from git_bob.core.text import some
 from git_bob.git.command import ask_checkout
 from git_bob.git.store import Store
-from git_bob.workspace.tree import Tree
+from git_bob.workspace.export import Export
 
 _GITLINK = "160000"
 
@@ -25,7 +25,7 @@ class Submodules:
         self._folders: dict[tuple[str, str], Path | None] = {}
         self._lock = threading.Lock()
 
-    def lent_to(self, tree: Tree) -> dict[Path, Path]:
+    def lent_to(self, tree: Export) -> dict[Path, Path]:
         """The place and the files of each submodule of a tree, as far as they can be had."""
         lent = {}
         for path, commit in tree.submodules.items():
@@ -34,7 +34,7 @@ class Submodules:
                 lent[Path(path)] = folder
         return lent
 
-    def missing_from(self, tree: Tree) -> str:
+    def missing_from(self, tree: Export) -> str:
         """A sentence about the submodules that a tree's commands find empty, or nothing."""
         missing = [code(path) for path, commit in tree.submodules.items() if not self._folder(path, commit)]
         if not missing:
@@ -74,7 +74,7 @@ class Submodules:
         store = Store(Path(tempfile.mkdtemp(dir=self.scratch, prefix="submodule-")) / "git", lambda: remote)
         try:
             store.create(folder)
-            files = Tree(store, store.pin(commit), self.scratch, lambda _: False)
+            files = Export(store, store.pin(commit), self.scratch, lambda _: False)
         except BobError as error:
             log.warning("The submodule %s: %s", path, error)
             return None

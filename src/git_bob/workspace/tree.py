@@ -1,11 +1,10 @@
-"""A git tree as files on disk, and those files as a git tree again."""
+"""The files of an export as a git tree again."""
 
 import filecmp
 import os
 import re
 import shutil
 import stat
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -14,8 +13,8 @@ from git_bob.core.caches import is_litter
 from git_bob.core.files import remove
 from git_bob.core.forge import Change
 from git_bob.formats.limits import LARGEST_FILE
-from git_bob.git.command import GitError, git, joined, split
-from git_bob.git.store import Store
+from git_bob.git.command import GitError, joined, split
+from git_bob.workspace.export import Export
 from git_bob.workspace.gate import HIDDEN_FILE, is_protected
 from git_bob.workspace.moves import lfs_pointers, moved_litter, moved_to
 
@@ -47,43 +46,8 @@ def _are_alike(first: Path, second: Path) -> bool:
     return filecmp.cmp(first, second, shallow=False)
 
 
-class Tree:
-    """The files of a tree or commit, without the hidden ones.
-
-    Line endings and encodings follow `.gitattributes`. No filter runs, as the store's configuration defines none.
-    """
-
-    def __init__(self, store: Store, source: str, scratch: Path, hides: Callable[[str], bool]) -> None:
-        self.store, self.source, self.hides = store, source, hides
-        self.folder = Path(tempfile.mkdtemp(dir=scratch, prefix="tree-"))
-        self.root, self.index, self.tmp = self.folder / "files", self.folder / "index", self.folder / "tmp"
-        self.root.mkdir()
-        self.tmp.mkdir()
-        self._git("read-tree", source)
-        rows = split(self._git("ls-files", "-z", "--stage"))
-        tracked = [row.partition("\t")[2] for row in rows]
-        # The commit of each, by its path. It is an empty folder here.
-        self.submodules = {row.partition("\t")[2]: row.split()[1] for row in rows if row.startswith("160000")}
-        self.paths = [path for path in tracked if not hides(path)]
-        self.complete = len(self.paths) == len(tracked)
-        selection = ["--all"] if self.complete else ["-z", "--stdin"]
-        self._git("checkout-index", "--index", *selection, stdin=b"" if self.complete else joined(self.paths))
-        # So marked, a `.gitignore` that is hidden still holds: git reads it from the index.
-        if unseen := [path for path in tracked if f"/{path}".endswith("/.gitignore") and hides(path)]:
-            self._git("update-index", "--skip-worktree", "-z", "--stdin", stdin=joined(unseen))
-
-    def __enter__(self) -> "Tree":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        remove(self.folder)
-
-    def environment(self, index: Path | None = None) -> dict[str, str]:
-        """The environment in which git sees these files."""
-        return self.store.environment({"GIT_WORK_TREE": str(self.root), "GIT_INDEX_FILE": str(index or self.index)})
-
-    def _git(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
-        return git(*arguments, cwd=self.root, env=self.environment(index), stdin=stdin)
+class Tree(Export):
+    """An export whose changes are wanted."""
 
     def untracked(self) -> list[str]:
         """New files that would be committed."""
@@ -113,7 +77,8 @@ class Tree:
         self._git("update-index", "-q", "--ignore-submodules", "--ignore-missing", "--refresh")
         # Submodules are left alone: looking into one would run git with a configuration that the model wrote.
         fields = split(self._git("diff-files", "-z", "--name-status", "--ignore-submodules=all"))
-        touched = dict(zip(fields[1::2], fields[::2], strict=True))
+        rows = zip(fields[1::2], fields[::2], strict=True)
+        touched = {path: status for path, status in rows if path not in self.unwritten}
         deleted = [path for path, status in touched.items() if status == "D" and not self.hides(path)]
         written = [path for path, status in touched.items() if status != "D"]
         as_exported = self._as_exported([path for path in written if touched[path] == "M"])

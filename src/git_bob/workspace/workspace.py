@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar, cast
 
 from git_bob.core.errors import BobError, ToolError
@@ -25,6 +26,8 @@ from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.proxy import Proxy
 from git_bob.sandbox.scene import Sandbox, Scene
 from git_bob.workspace import lending
+from git_bob.workspace.build_caches import cache_variables
+from git_bob.workspace.export import Export
 from git_bob.workspace.gate import HIDDEN_FILE, Gate
 from git_bob.workspace.gitignore import matcher
 from git_bob.workspace.job_store import store_of
@@ -62,12 +65,16 @@ class Workspace:
         self._mounts, lack = lending.find_mounts(job.checkout, job.settings.sandbox.mounts)
         if lack:
             job.note(lack)
-        self.tree = self.export(commit)
-        self.gate = Gate(self.tree.root, job.checkout, self.hides)
+        # Elsewhere a file may answer to another spelling of its name, which only the disk knows.
+        self.tree = Tree(self.store, commit, job.scratch, self.hides, lazy=sys.platform == "linux")
+        self.gate = Gate(self.tree, job.checkout)
         self.environment = Environment(job.scratch / "environment", lending.project_venv(job.checkout, self.tree))
         self.written: set[str] = set()
         self.edited: set[str] = set()
         self.preparation: Preparation | None = None
+        # What set-up makes cannot be changed, so a change waits for one that runs in the background.
+        self.before_change: Callable[[], None] = lambda: None
+        self._making_scene = Lock()
         # A submodule comes whole, so it could hold a hidden file.
         self.submodules = Submodules(job.checkout, job.scratch, usable=not self.hidden)
         self._projects: dict[str, Project] = {}
@@ -114,6 +121,8 @@ class Workspace:
     def writable(self, path: str, follow: bool = True) -> Path:
         """A path that the model may change."""
         file = self.gate.resolve(path, follow)
+        self.before_change()
+        self.tree.write_below(self.gate.relative(file))
         if self.is_lent(self.gate.relative(file)):
             raise ToolError(f"{path} is an installed dependency or a mounted file, and cannot be changed.")
         if any(file.is_relative_to(self.tree.root / place) for place in self.tree.submodules):
@@ -145,7 +154,8 @@ class Workspace:
 
     def files(self) -> list[str]:
         """The files as they are now."""
-        present = [path for path in self.tree.paths if os.path.lexists(self.tree.root / path)]
+        tree = self.tree
+        present = [path for path in tree.paths if path in tree.unwritten or os.path.lexists(tree.root / path)]
         return sorted(present + self.new_files())
 
     def new_files(self) -> list[str]:
@@ -203,9 +213,19 @@ class Workspace:
         return f"Nothing was run: {self._choice}. {cure}"
 
     @property
+    def sandbox_name(self) -> str:
+        """The kind of sandbox, or nothing if there is none."""
+        return "" if isinstance(self._choice, str) else self._choice.name
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether the sandbox ends all that a command has started, and can keep it from the network."""
+        return self.sandbox_name in ("bubblewrap", "landlock")
+
+    @property
     def keeps_commands_apart(self) -> bool:
         """Whether two commands can run at once. With the network, two suites would meet at the same port."""
-        return not isinstance(self._choice, str) and self._choice.name == "bubblewrap" and not self.network
+        return self.sandbox_name == "bubblewrap" and not self.network
 
     @property
     def sandbox(self) -> Sandbox:
@@ -216,7 +236,7 @@ class Workspace:
             self.job.note(self._choice.caveat)
         return self._choice
 
-    def scene(self, tree: Tree, products: Mapping[Path, Path]) -> Scene:
+    def scene(self, tree: Export, products: Mapping[Path, Path]) -> Scene:
         """What a command in a tree is given, with the products of that tree's build."""
         environment = self.environment
         lent = {place: source for place, source in self.lent().items() if place not in environment.products}
@@ -228,24 +248,35 @@ class Workspace:
             for place in lent.keys() & products:
                 lending.copy_into(tree, place, lent.pop(place))
             overlays = lending.make_private(tree, environment.private_folders, lent, self.sandbox.name == "bubblewrap")
-        if self._history:
-            lent[Path(".git")] = self._history
-        scene = Scene(
+        with self._making_scene:
+            history, proxy = self._history, self._proxy
+        if tree is self.tree and tree.unwritten:
+            self._write_out(history)
+        if history:
+            lent[Path(".git")] = history
+        # The model's caches must not sway a check.
+        caches = self.job.scratch / ("caches-of-the-model" if tree is self.tree else "caches")
+        variables = cache_variables(tree, caches)
+        if variables:
+            caches.mkdir(exist_ok=True)
+        return Scene(
             tree.root,
             tree.tmp,
             lent,
+            writable=(caches,) if variables else (),
             network=self.network,
-            proxy=self._proxy,
-            variables=environment.variables(),
+            proxy=proxy,
+            variables=environment.variables() | variables,
             overlays=overlays,
             memory=self.job.settings.sandbox.memory,
         )
-        if any(path.endswith("go.mod") for path in tree.paths):
-            # Go would compile its standard library for every command. The model's cache must not sway a check.
-            cache = self.job.scratch / ("go-cache-model" if tree is self.tree else "go-cache")
-            cache.mkdir(exist_ok=True)
-            return replace(scene, writable=(cache,), variables={**scene.variables, "GOCACHE": str(cache)})
-        return scene
+
+    def _write_out(self, history: Path | None) -> None:
+        """Put all of the model's files on disk. With their times in its index, a command's git need not read them."""
+        self.tree.write_all()
+        if history:
+            shutil.copy2(self.tree.index, history / "index.new")
+            (history / "index.new").replace(history / "index")
 
     def setup_scene(self, tree: Tree) -> Scene:
         """What a set-up command is given: the network, a home folder that lasts, and a writable environment."""
@@ -258,7 +289,7 @@ class Workspace:
             variables={**scene.variables, "NPM_CONFIG_PREFIX": str(environment.global_prefix)},
         )
 
-    def built(self, tree: Tree) -> Built:
+    def built(self, tree: Export) -> Built:
         """The build of an export, or of the model's work as it is now."""
         if self.preparation is None:
             return Built()
@@ -267,16 +298,18 @@ class Workspace:
             return builds.of(self.origin)
         if tree is self.tree:
             with self.job.budget.clock(running=False):
-                return builds.of(tree.freeze(self.is_lent).tree)
+                return builds.of(self.tree.freeze(self.is_lent).tree)
         return builds.of(tree.source)
 
-    def run(self, command: str, seconds: float, tree: Tree | None = None, cancel: Event | None = None) -> CommandResult:
+    def run(
+        self, command: str, seconds: float, tree: Export | None = None, cancel: Event | None = None
+    ) -> CommandResult:
         """Run a shell command in the sandbox, in the model's tree or another, after that tree's build."""
         built = self.built(tree or self.tree)
         if built.failure and tree:
             return built.failure
         ran = self.run_in(replace(self.scene(tree or self.tree, built.products), cancel=cancel), command, seconds)
-        self._note_blocked(ran)
+        self.note_blocked("" if ran.passed else ran.output)
         if built.failure:
             failure = clip(built.failure.output, 3000)
             return replace(ran, output=f"[{failure}\nSo your command got the build of the old code.]\n{ran.output}")
@@ -289,11 +322,12 @@ class Workspace:
             self.job.note(f"A command was stopped, because it {ran.exceeded}.")
         return ran
 
-    def _note_blocked(self, ran: CommandResult) -> None:
+    def note_blocked(self, failure: str) -> None:
+        """Name the connections that the sandbox has stopped, as far as the proxy or the text of a failure tells."""
         if self._proxy and self._proxy.refused:
             for name in self._proxy.refused:
                 self.job.note(f"The sandbox blocked {code(name)}. `sandbox.network` in `.git-bob.yml` can list it.")
-        elif not ran.passed and self.blocked(ran):
+        elif self.blocked(failure):
             self.job.note(
                 "A command could not connect, and the sandbox blocks the network. `sandbox.network: true` in "
                 "`.git-bob.yml` allows it, except on a fork's code."
@@ -301,15 +335,15 @@ class Workspace:
 
     @cached_property
     def _proxy(self) -> Proxy | None:
-        if not self.hosts or self.sandbox.name not in ("bubblewrap", "landlock"):
+        if not self.hosts or not self.is_confined:
             return None
         proxy = Proxy(self.hosts, self.tree.folder)
         self.job.cleanup.callback(proxy.close)
         return proxy
 
-    def blocked(self, ran: CommandResult) -> bool:
+    def blocked(self, output: str) -> bool:
         """Whether a command's output speaks of a connection that the sandbox stopped."""
-        return not self.network and any(sign in ran.output for sign in _BLOCKED)
+        return not self.network and any(sign in output for sign in _BLOCKED)
 
     def lent(self) -> dict[Path, Path]:
         """What commands can read beside the tree."""

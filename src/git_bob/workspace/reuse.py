@@ -1,0 +1,105 @@
+"""Using one export for many checks: only what differs, or what a command has touched, is written again."""
+
+import os
+import stat
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from git_bob.core.files import remove
+from git_bob.git.store import Store
+from git_bob.workspace.build_caches import cargo_caches
+from git_bob.workspace.export import Export
+
+# A command can set a file's time of modification back, but not the time at which its inode changed.
+Stamp = tuple[int, int, int, int]
+
+
+class Reusable(Export):
+    """An export that can become that of another tree, with no trace of the commands that ran in it."""
+
+    def __init__(self, store: Store, source: str, scratch: Path, hides: Callable[[str], bool]) -> None:
+        super().__init__(store, source, scratch, hides)
+        self._folder_mode = self.root.stat().st_mode
+        self._stamps = {path: self._stamp(path) for path in self.paths}
+
+    def reset_to(self, source: str) -> None:
+        """Hold the files of a tree as a new export would, but for cargo's cache."""
+        self.root.chmod(stat.S_IMODE(self._folder_mode))
+        for leftover in set(self.folder.iterdir()) - {self.root, self.index}:
+            remove(leftover)
+        self.tmp.mkdir()
+
+        caches = self._set_caches_aside()
+        if source != self.source:
+            changed = [change.path for change in self.store.changes(self.source, source)]
+            # cargo trusts a file that is older than its cache, and a build script may not name all that it reads.
+            if caches or any(path.endswith(".gitattributes") for path in changed):
+                self._stamps.clear()
+            for path in changed:
+                self._stamps.pop(path, None)
+            self._list(source)
+
+        intact = set(self._clean(""))
+        due = self._files - intact
+        self.unwritten = set(due)
+        self.write_all()
+        self._stamps = {path: self._stamps[path] for path in intact} | {path: self._stamp(path) for path in due}
+        for place, aside in caches.items():
+            if place in cargo_caches(self):
+                place.parent.mkdir()
+                aside.rename(place)
+
+    def _set_caches_aside(self) -> dict[Path, Path]:
+        caches = {}
+        for place in cargo_caches(self):
+            if os.path.isdir(place) and os.path.realpath(place) == str(place) and os.access(place.parent, os.W_OK):  # noqa: PTH112
+                caches[place] = place.rename(Path(tempfile.mkdtemp(dir=self.folder), "cache"))
+        return caches
+
+    def _clean(self, prefix: str) -> Iterator[str]:
+        """Delete all in a folder that is not as it was written. Gives the files that are."""
+        for entry in list(os.scandir(self.root / prefix)):
+            path = prefix + entry.name
+            status = entry.stat(follow_symlinks=False)
+            if path in self._folders and status.st_mode == self._folder_mode:
+                yield from self._clean(f"{path}/")
+            elif self._stamps.get(path) == _stamp_of(status) and not stat.S_ISDIR(status.st_mode):
+                yield path
+            else:
+                remove(Path(entry.path))
+
+    def _stamp(self, path: str) -> Stamp:
+        return _stamp_of(os.lstat(f"{self.root}/{path}"))
+
+
+class Pool:
+    """Exports for commands that run one after another, or side by side."""
+
+    def __init__(self, store: Store, scratch: Path, hides: Callable[[str], bool]) -> None:
+        self.store, self.scratch, self.hides = store, scratch, hides
+        self._idle: list[Reusable] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def export(self, source: str) -> Iterator[Export]:
+        """The files of a tree, for a command that leaves no process behind."""
+        files = self._take(source)
+        if files:
+            files.reset_to(source)
+        else:
+            files = Reusable(self.store, source, self.scratch, self.hides)
+        yield files
+        with self._lock:
+            self._idle.append(files)
+
+    def _take(self, source: str) -> Reusable | None:
+        with self._lock:
+            self._idle.sort(key=lambda files: files.source == source)
+            return self._idle.pop() if self._idle else None
+
+
+def _stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size
