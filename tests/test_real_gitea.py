@@ -223,3 +223,21 @@ def test_on_gitea_teams_that_write_are_told_from_teams_that_read(gitea):
             seen_with(level)
     gitea.api("owner", "PUT", f"{writers}/git-bob")
     assert seen_with("admin") == ["none", "write", "admin"]
+
+
+@pytest.mark.sandbox
+def test_content_comes_from_git_lfs_and_goes_there(repo, gitea):
+    actions = Actions(repo, gitea)
+    project = actions.project
+    project.commit({".gitattributes": "*.csv filter=lfs diff=lfs merge=lfs -text\n"})
+    reading = "def test_rows():\n    assert open('rows.csv').read() == '1,2\\n'\n"
+    project.commit({"rows.csv": "1,2\n", "test_rows.py": reading})
+    assert project.read("main", "rows.csv").startswith("version https://git-lfs")
+    project.add_issue("Add a table", "Please.")
+
+    run = actions.comment(1, "git-bob solve", call("run", command="cat rows.csv rows.csv >more.csv"), finish())
+    assert "2 passed, 0 failed" in run.log
+    assert [file["filename"] for file in project.get("/pulls/2/files")] == ["more.csv"]
+    assert project.read("git-bob/issue-1", "more.csv").startswith("version https://git-lfs")
+    address = f"{gitea.url}/api/v1/repos/{project.name}/media/more.csv?ref=git-bob/issue-1"
+    assert gitea.http.get(address, auth=("owner", gitea.tokens["owner"])).text == "1,2\n1,2\n"

@@ -167,7 +167,7 @@ def test_a_file_for_lfs_is_refused_clearly_and_the_rest_delivered(repo):
     repo.commit({".gitattributes": "*.csv filter=lfs diff=lfs merge=lfs -text\n"})
     repo.solve(call("write_file", path="data/table.csv", content="1,2\n"), *SOLVE)
     assert repo.changed == ["gcd.py"]
-    assert "sends it to Git LFS, which the bot does not upload to: `data/table.csv`" in repo.pull["body"]
+    assert "sends it to Git LFS, and the LFS server answered 404: `data/table.csv`" in repo.pull["body"]
 
 
 @pytest.mark.parametrize(

@@ -50,9 +50,11 @@ class Agent:
         tools: Sequence[Tool],
         progress: Callable[[str], None] = lambda _: None,
         after_calls: Callable[[], View] = lambda: View(""),
+        max_steps: int = 0,
     ) -> None:
         self.job, self.conversation, self.progress, self.after_calls = job, conversation, progress, after_calls
         self.tools = {tool.name: tool for tool in tools}
+        self.max_steps = max_steps
         self.steps: list[str] = []
         self.last_words = ""
         self._failures: Counter[str] = Counter()
@@ -74,7 +76,10 @@ class Agent:
 
     def _work(self) -> Ending:
         specs, idle = [tool.spec for tool in self.tools.values()], 0
+        first_step = self.job.budget.steps
         while True:
+            if self.max_steps and self.job.budget.steps - first_step >= self.max_steps:
+                return Halted(f"The model was not done after {self.max_steps} steps.")
             reply = self.conversation.next_reply(specs)
             if reply.text.strip():
                 self.last_words = reply.text

@@ -10,7 +10,7 @@ from git_bob.checks.comparison import Comparison, by_family
 from git_bob.checks.evidence import Check, Evidence, Finding
 from git_bob.checks.failures import Failures
 from git_bob.checks.reproduction import reproduce
-from git_bob.checks.results import COMMAND, Case, Status
+from git_bob.checks.results import COMMAND, Case, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs, Sandbox
 from git_bob.checks.source.code import language_of
@@ -99,9 +99,13 @@ class Checker:
             failing += [suite.command if case == COMMAND else str(case) for case in cases]
         return failing
 
+    def run(self, source: str, command: str) -> Run:
+        """What a command shows on a tree or commit."""
+        return self.runs.get(Order(command, self.store.tree_of(source)))
+
     def passes(self, source: str, command: str) -> bool:
         """Whether a command passes on a tree or commit, and ran a test if it reports any."""
-        run = self.runs.get(Order(command, self.store.tree_of(source)))
+        run = self.run(source, command)
         if not run.own.passed or any(result.failed for result in run.results.values()):
             return False
         return not run.results or any(test.passed for test in run.tests)

@@ -19,12 +19,18 @@ class Interrupts:
         self._allowed = False
         self._pending = ""
         self.listening = False
+        # Why the job must end, once a signal has said so.
+        self.cancelled = ""
 
     def listen(self) -> None:
         """Take over the signals with which a runner or a person cancels a job."""
         self.listening = True
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda got, _: self.stop(f"The job was cancelled ({signal.Signals(got).name})."))
+            signal.signal(number, lambda got, _: self._cancel(signal.Signals(got)))
+
+    def _cancel(self, received: signal.Signals) -> None:
+        self.cancelled = f"The job was cancelled ({received.name})."
+        self.stop(self.cancelled)
 
     def stop(self, reason: str) -> None:
         """End the run now, or as soon as that is safe."""

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_ERROR = re.compile(r"(?i)error|critical|fatal|not found|cannot|could not")
+_NO_CAUSE = re.compile(r"(?i)warning|retrying|complete log|subprocess|note:")
 
 
 def clip(text: str, limit: int) -> str:
@@ -63,3 +65,12 @@ def paragraphs(*parts: str) -> str:
 def by_value(mapping: Mapping[str, str]) -> dict[str, list[str]]:
     """The keys that have each value, such as the paths for each reason."""
     return {value: [key for key in mapping if mapping[key] == value] for value in dict.fromkeys(mapping.values())}
+
+
+def error_line(output: str) -> str:
+    """The line of a failed command's output that most likely names the cause."""
+    lines = [line.strip() for line in output.strip().splitlines()]
+    for line in lines:
+        if _ERROR.search(line) and not _NO_CAUSE.search(line):
+            return line
+    return lines[-1] if lines else ""

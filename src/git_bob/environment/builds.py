@@ -31,6 +31,8 @@ _BUILDS = re.compile(
 _COMPILED_SOURCE = re.compile(
     r"(?i)\.(?:c|h|cc|cpp|cxx|hh|hpp|hxx|cu|pyx|pxd|pxi|f|f9[05]|f0[38]|rs|go|java|kt)$|(?:Makefile|CMakeLists\.txt)$"
 )
+# Source that only some builds translate.
+_SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]sx?|vue|svelte)$")
 # ELF, an archive of objects, a Java class, Mach-O.
 _BINARY_STARTS = (b"\x7fELF", b"!<ar", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe")
 
@@ -55,6 +57,7 @@ class Builds:
         self.compiles = False
         # Why compiled code stays as set-up built it, if it does.
         self.stuck = ""
+        self._failing: list[Build] = []
         self._built: dict[tuple[str, ...], Built] = {}
         self._locks: dict[tuple[str, ...], threading.Lock] = {}
 
@@ -75,6 +78,8 @@ class Builds:
                 return
             build, result = failed
             made = waiting.pop(build)
+            if build in builds:
+                self._failing.append(build)
             if build in builds or self._compiles(build, made):
                 log.warning("%s", result.output)
                 self.stuck = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"
@@ -84,7 +89,8 @@ class Builds:
         if not self.builds:
             return Built(self.kept)
         changes = self.site.changes(self.origin, tree)
-        key = tuple(f"{change.mode} {change.blob} {change.path}" for change in changes if self._matters(change.path))
+        built = [change for change in changes if _matters(change.path, self.builds)]
+        key = tuple(f"{change.mode} {change.blob} {change.path}" for change in built)
         if key:
             # A package that was installed since may be what a build lacked.
             key += (str(self.environment.version),)
@@ -99,15 +105,13 @@ class Builds:
             return ""
         for tree in trees:
             for change in self.site.changes(self.origin, tree):
-                if _COMPILED_SOURCE.search(change.path):
+                is_translated = _SCRIPT.search(change.path) and _matters(change.path, self._failing)
+                if is_translated or _COMPILED_SOURCE.search(change.path):
                     return (
                         f"Tests would run an old build of {code(change.path)}, because {self.stuck}. "
                         "Let `setup` in `.git-bob.yml` only fetch what the build needs, and build in `checks`."
                     )
         return ""
-
-    def _matters(self, path: str) -> bool:
-        return any(not (build.ignores and re.search(build.ignores, path)) for build in self.builds)
 
     def _build(self, tree: str) -> Built:
         export = self.site.export(tree)
@@ -127,6 +131,11 @@ class Builds:
     def _compiles(self, step: Build, made: Iterable[str]) -> bool:
         sources = [self.kept[Path(name)] for name in made if Path(name) in self.kept]
         return bool(_BUILDS.search(step.command)) or _has_binaries(sources)
+
+
+def _matters(path: str, builds: Iterable[Build]) -> bool:
+    """Whether a change to a path calls for one of some builds."""
+    return any(not (build.ignores and re.search(build.ignores, path)) for build in builds)
 
 
 def _first_failure(

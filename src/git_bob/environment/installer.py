@@ -1,6 +1,5 @@
 """What ecosystems and `setup` install with."""
 
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +9,13 @@ from pathlib import Path
 from git_bob.core.errors import ToolError
 from git_bob.core.log import log
 from git_bob.core.markdown import code
-from git_bob.core.text import one_line, some
+from git_bob.core.text import error_line, one_line, some
 from git_bob.ecosystems.base import Python
 from git_bob.environment import python
 from git_bob.environment.site import Access, Export, Site
 from git_bob.environment.state import Environment
 from git_bob.sandbox import host
 from git_bob.sandbox.process import CommandResult
-
-_ERROR_LINE = re.compile(r"(?im)^.*(?:error|critical|fatal|not found|cannot|could not).*$")
 
 
 @dataclass(frozen=True)
@@ -141,8 +138,4 @@ def error_in(result: CommandResult) -> str:
     """The line of a failed command's output that most likely names the cause."""
     if result.code is None:
         return "it ran out of time"
-    errors = _ERROR_LINE.findall(result.output)
-    lines = [line for line in errors if not re.search(r"(?i)warning|retrying|complete log|subprocess|note:", line)]
-    if lines:
-        return str(lines[0].strip())
-    return result.output.strip().rpartition("\n")[2] or f"exit code {result.code}"
+    return error_line(result.output) or f"exit code {result.code}"

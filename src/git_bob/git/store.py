@@ -8,11 +8,13 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from git_bob.core.errors import BobError
 from git_bob.core.forge import Change, Remote
 from git_bob.git.command import GitError, ask_checkout, environment, git, joined, split
+from git_bob.git.lfs import LargeFiles
 
 _PASSING_FAULT = re.compile(
     r"error: (5\d\d|429)|HTTP (5\d\d|429)|Could not resolve|Failed to connect|Empty reply|early EOF|too slow"
@@ -52,6 +54,15 @@ class Store:
             (self.path / "objects/info/alternates").write_bytes(os.fsencode(borrowed / "objects") + b"\n")
             if (borrowed / "shallow").exists():
                 shutil.copyfile(borrowed / "shallow", self.path / "shallow")
+
+    @cached_property
+    def large_files(self) -> LargeFiles:
+        """The content of files in Git LFS."""
+        alternates = self.path / "objects/info/alternates"
+        borrowed = None
+        if alternates.exists():
+            borrowed = Path(os.fsdecode(alternates.read_bytes().removesuffix(b"\n"))).with_name("lfs") / "objects"
+        return LargeFiles(self.path / "lfs/objects", borrowed, self.remote)
 
     def check_out(self, ref: str) -> None:
         """Turn a new store, named `.git`, into a shallow clone of a ref."""

@@ -17,6 +17,7 @@ from git_bob.publish.patches import keep_patch
 from git_bob.publish.work import Destination, Work
 from git_bob.workspace.gate import is_protected
 from git_bob.workspace.job_store import store_of
+from git_bob.workspace.large_files import pointers
 from git_bob.workspace.readable import readable_diff
 
 PREFIX = "git-bob"
@@ -52,6 +53,8 @@ def _push(job: Job, destination: Destination, work: Work) -> tuple[Destination, 
         _check_range(work, destination, tree)
         # An outsider's code must not start CI from a branch of this repository, where it would have the secrets.
         message = report.commit_message(job, work, skip_ci=bool(destination.trusted))
+        changed = [change.path for change in store.changes(parent, tree) if not change.deleted]
+        store.large_files.upload(pointers(store, tree, changed).values())
         try:
             made = job.forge.commit(new_commit(job, branch, not destination.branch, parent, tree, message))
             job.outcome.branch = branch

@@ -10,7 +10,7 @@ from git_bob.checks.rules import Kind
 from git_bob.checks.verdict import Verdict, gaps, hopeless, judge, new_tests
 from git_bob.core.markdown import code
 from git_bob.core.redact import redact
-from git_bob.core.text import count, some
+from git_bob.core.text import count, error_line, one_line, some
 from git_bob.publish.sanitise import safe_line
 
 MAX_NAMES = 3
@@ -82,7 +82,9 @@ def trouble(check: Check) -> str:
     if check.stopped_early:
         return f"{command} stopped at a failed test, so its later steps may not have run."
     if after.own.failed and not check.tests and check.before and not check.before.own.passed:
-        return f"{command} fails, and failed before the change too. It reports no single tests."
+        failed = f"{command} fails, and failed before the change too. It reports no single tests."
+        said = one_line(error_line(redact(after.output)), 200)
+        return f"{failed} It said: {code(said, 200)}." if said else failed
     return ""
 
 

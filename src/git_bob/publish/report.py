@@ -11,6 +11,7 @@ from git_bob.publish import posts, proof
 from git_bob.publish.lead import lead, names, shown, verdict_in
 from git_bob.publish.sanitise import plain, safe, safe_line
 from git_bob.publish.work import Work
+from git_bob.workspace.prepare import Preparer
 
 LONGEST_SUMMARY = 6000
 LONGEST_DIFF = 15_000
@@ -73,7 +74,17 @@ def remarks(job: Job, work: Work) -> str:
     """What else happened."""
     packages = work.workspace.environment.packages
     installed = f"- Installed for this run only: {some(map(code, packages), 30)}" if packages else ""
-    return paragraphs("\n".join(filter(None, [installed, posts.notes(job)])), left_out(work))
+    return paragraphs("\n".join(filter(None, [installed, posts.notes(job)])), _mended(work), left_out(work))
+
+
+def _mended(work: Work) -> str:
+    recipe = work.workspace.helper(Preparer).recipe
+    if not recipe:
+        return ""
+    worked = (
+        "The model mended the set-up, and the checks ran with these lines. Add them to `.git-bob.yml` to keep them:"
+    )
+    return paragraphs(worked, fenced(printable(recipe.as_settings()), "yaml"))
 
 
 def observations(job: Job, work: Work, earlier: str = "") -> str:

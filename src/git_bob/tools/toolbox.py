@@ -45,7 +45,7 @@ def toolbox(workspace: Workspace, may_change: bool) -> list[Tool]:
 
 def check_names(settings: Settings) -> None:
     """A misspelt name in `disable` would leave a tool on."""
-    known = [*(plugin.name for plugin in plugins.installed(plugins.TOOLS)), "ask"]
+    known = [*(plugin.name for plugin in plugins.installed(plugins.TOOLS)), "ask", "try_setup"]
     servers = tuple(f"{server}_" for server in settings.tools.mcp)
     for name in (*settings.tools.enable, *settings.tools.disable):
         if name not in known and not name.startswith(servers):

@@ -1,6 +1,7 @@
 """Letting the model make a change, and checking what it made."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -23,6 +24,7 @@ from git_bob.tools.tool import Tool
 from git_bob.tools.toolbox import toolbox
 from git_bob.triggers import feedback
 from git_bob.triggers.context import brief, workspace_for
+from git_bob.triggers.mending import mend_setup
 from git_bob.workspace.checking import Checking
 from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.prepare import Preparer
@@ -70,6 +72,7 @@ class Attempt:
         self.checker = Checking(self.workspace)
         self.notebooks = self.workspace.helper(Notebooks)
         self.preparer = self.workspace.helper(Preparer)
+        self.preparer.mend = partial(mend_setup, self.checker)
         self.finished: Work | None = None
         self.rounds = 0
         self.advised = False

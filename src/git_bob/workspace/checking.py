@@ -15,7 +15,7 @@ from git_bob.core.review import Reproduction
 from git_bob.ecosystems.registry import usual_checks
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.unconfined import Asking
-from git_bob.workspace import node_modules
+from git_bob.workspace import large_files, node_modules
 from git_bob.workspace.export import Export
 from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.prepare import Preparer, prepare
@@ -51,7 +51,8 @@ class _Sandbox:
 
     @property
     def environment(self) -> str:
-        return str(self.workspace.environment.version)
+        environment = self.workspace.environment
+        return f"{environment.folder} {environment.version}"
 
     def hides(self, path: str) -> bool:
         return self.workspace.hides(path)
@@ -61,6 +62,8 @@ class _Sandbox:
         # A process that outlives its command could write into the next one's files.
         export = self.pool.export if self.workspace.is_confined else self.workspace.export
         with export(tree) as files:
+            if files.pointers:
+                self.workspace.job.note(large_files.lack(sorted(files.pointers)))
             yield _Export(self.workspace, files)
 
 
@@ -83,8 +86,9 @@ class Checking:
     def commands(self, *sources: str) -> list[str]:
         """The checks: as configured, or those of the starting tree and of other trees, so that none can be deleted."""
         workspace = self.workspace
-        if workspace.job.settings.checks is not None:
-            return workspace.job.settings.checks
+        chosen = workspace.helper(Preparer).checks
+        if chosen is not None:
+            return chosen
         found = []
         for source in (workspace.commit, *sources):
             found += usual_checks(workspace.project(source))
@@ -126,8 +130,13 @@ class Checking:
         missing = workspace.submodules.missing_from(workspace.tree)
         if missing:
             workspace.job.note(missing)
-        moved = workspace.submodules.obstacle(workspace.store.changes(base, tree))
-        return moved or preparation.builds.obstacle(base, tree)
+        changes = workspace.store.changes(base, tree)
+        shown = [change for change in changes if not workspace.hides(change.path)]
+        return (
+            workspace.submodules.obstacle(changes)
+            or large_files.obstacle(workspace.store, base, tree, shown)
+            or preparation.builds.obstacle(base, tree)
+        )
 
     def _check(self, base: str, tree: str, commands: list[str], verify: str) -> Evidence:
         environment = self.workspace.environment
@@ -155,6 +164,11 @@ class Checking:
         with self._running():
             self._make_ready(reference, tree)
             return self._checker.failing_under(tree, reference, self.commands(reference))
+
+    def runs_on(self, source: str) -> dict[str, Run]:
+        """What each check shows on a tree or commit."""
+        with self._running():
+            return {command: self._checker.run(source, command) for command in self.commands()}
 
     def passes(self, command: str) -> bool:
         """Whether a command passes on the workspace's commit."""

@@ -55,5 +55,5 @@ def _refuse_pointers(wheel: Path) -> None:
         for member in archive.infolist():
             if member.file_size < 200 and archive.read(member).startswith(b"version https://git-lfs"):
                 raise BobError(
-                    f"Nothing was uploaded: `{member.filename}` is in Git LFS, which the bot does not fetch."
+                    f"Nothing was uploaded: `{member.filename}` is only a Git LFS pointer. Check out with `lfs: true`."
                 )

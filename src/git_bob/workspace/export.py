@@ -1,5 +1,7 @@
 """A git tree as files on disk, written all at once or as they are needed."""
 
+import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
@@ -7,15 +9,20 @@ from typing import Self
 
 from git_bob.core.files import remove
 from git_bob.git.command import git, joined, split
+from git_bob.git.lfs import pointer_in
 from git_bob.git.store import Store
+from git_bob.workspace.large_files import in_lfs
 
 _LINK, _SUBMODULE = "120000", "160000"
+
+# A command can set a file's time of modification back, but not the time at which its inode changed.
+Stamp = tuple[int, int, int, int]
 
 
 class Export:
     """The files of a tree or commit, without the hidden ones.
 
-    Line endings and encodings follow `.gitattributes`. No filter runs, as the store's configuration defines none.
+    Line endings, encodings and Git LFS follow `.gitattributes`. No filter runs, as the store defines none.
     A `lazy` one begins with only its links and git's own files, and the rest are `unwritten` until somebody asks.
     """
 
@@ -27,6 +34,9 @@ class Export:
         self.root, self.index, self.tmp = self.folder / "files", self.folder / "index", self.folder / "tmp"
         self.root.mkdir()
         self.tmp.mkdir()
+        # The files in Git LFS: those that got their content, and those that are only pointers.
+        self._filled_in: dict[str, Stamp] = {}
+        self.pointers: set[str] = set()
         modes = self._list(source)
         if lazy:
             self.write(path for path, mode in modes.items() if mode in (_LINK, _SUBMODULE) or _is_for_git(path))
@@ -53,6 +63,7 @@ class Export:
         if due:
             self._git("checkout-index", "--index", "--force", "-z", "--stdin", stdin=joined(due))
             self.unwritten.difference_update(due)
+            self._fill_in(self._in_lfs.intersection(due))
 
     def write_all(self) -> None:
         """Put every file on disk."""
@@ -68,6 +79,22 @@ class Export:
         self.write([path, *ancestors])
         if path in self._folders and not (self.root / path).is_dir():
             self.write(self._unwritten_below(path)[:1])
+
+    def _fill_in(self, paths: Iterable[str]) -> None:
+        """Replace pointers into Git LFS by their content."""
+        found = {path: pointer_in(self.root / path) for path in paths}
+        pointers = {path: pointer for path, pointer in found.items() if pointer}
+        self.store.large_files.fetch(pointers.values())
+        for path, pointer in pointers.items():
+            content = self.store.large_files.find(pointer)
+            if content:
+                shutil.copyfile(content, self.root / path)
+                self._filled_in[path] = self._stamp(path)
+            else:
+                self.pointers.add(path)
+
+    def _stamp(self, path: str) -> Stamp:
+        return stamp_of(os.lstat(f"{self.root}/{path}"))
 
     def _unwritten_below(self, folder: str) -> list[str]:
         if folder not in self._folders:
@@ -91,6 +118,8 @@ class Export:
         self.unwritten = set(self.paths)
         self._files = frozenset(self.paths)
         self._folders = _folders_of(self.paths)
+        self._has_attributes = any(path.endswith(".gitattributes") for path in modes)
+        self._in_lfs = set(in_lfs(self.store, source, self.paths) if self._has_attributes else ())
 
         # So marked, a `.gitignore` that is hidden still holds: git reads it from the index.
         unseen = [path for path in modes.keys() - self._files if PurePosixPath(path).name == ".gitignore"]
@@ -100,6 +129,11 @@ class Export:
 
     def _git(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
         return git(*arguments, cwd=self.root, env=self.environment(index), stdin=stdin)
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """What changes with every change to a file."""
+    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size
 
 
 def _is_for_git(path: str) -> bool:

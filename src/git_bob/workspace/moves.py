@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from git_bob.core.caches import is_litter
 from git_bob.core.forge import Change
 from git_bob.git.store import Store
+from git_bob.workspace.large_files import in_lfs
 
 
 def moved_litter(deleted: Iterable[str], untracked: Iterable[str]) -> list[str]:
@@ -22,8 +23,8 @@ def _from_litter_on(path: str) -> str:
 
 def lfs_pointers(store: Store, tree: str, deleted: Collection[Change]) -> set[str]:
     """The blobs of a tree's deleted files that point into Git LFS. At another path they need no upload."""
-    filters = store.attribute(tree, "filter", [change.path for change in deleted]) if deleted else {}
-    return {change.old_blob for change in deleted if filters[change.path] == "lfs"}
+    large = in_lfs(store, tree, [change.path for change in deleted])
+    return {change.old_blob for change in deleted if change.path in large}
 
 
 def moved_to(store: Store, deleted: Collection[Change], files: Collection[Path]) -> list[str]:

@@ -14,6 +14,7 @@ from git_bob.formats.limits import LARGEST_FILE
 from git_bob.formats.text import to_text
 from git_bob.sandbox.process import CommandResult
 from git_bob.workspace.kernels import Kernels
+from git_bob.workspace.large_files import content_of
 from git_bob.workspace.tree import Frozen, Tree
 from git_bob.workspace.workspace import Workspace
 
@@ -155,7 +156,7 @@ class Notebooks:
         ignored = [name for name in tree.ignored() if not workspace.is_lent(name)]
         execution.withheld = after.withheld | dict.fromkeys(ignored, "`.gitignore` matches it")
         for change in (*gone, *execution.saved):
-            workspace.put(change.path, None if change.deleted else workspace.store.blob(change.blob))
+            workspace.put(change.path, None if change.deleted else content_of(workspace.store, change.blob))
 
 
 def _plots(data: bytes) -> tuple[Image, ...]:

@@ -1,20 +1,27 @@
 """Setting a workspace up: its trees and its sandbox, as the environment takes them."""
 
+import math
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from threading import Event
+
+import yaml
 
 from git_bob.core.forge import Change
 from git_bob.ecosystems.base import Python
 from git_bob.ecosystems.project import Project
 from git_bob.environment import python
+from git_bob.environment.installer import Step
 from git_bob.environment.setup import Preparation
 from git_bob.environment.site import Access
 from git_bob.sandbox import choice as sandbox
 from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.proxy import Proxy
+from git_bob.sandbox.registries import registry_hosts
 from git_bob.sandbox.scene import Scene
 from git_bob.workspace.tree import Tree
 from git_bob.workspace.workspace import Workspace
@@ -22,15 +29,43 @@ from git_bob.workspace.workspace import Workspace
 SETUP_SECONDS = 900
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """A model's commands, in the place of the settings `setup` and `checks`."""
+
+    setup: list[str]
+    checks: list[str] | None
+
+    def as_settings(self) -> str:
+        """The lines of `.git-bob.yml` that do the same."""
+        values = {name: commands for name, commands in asdict(self).items() if commands}
+        return yaml.safe_dump(values, sort_keys=False, width=math.inf).strip()
+
+
 class Preparer:
-    """Sets a workspace up, once."""
+    """Sets a workspace up, once. If the rules fail, `mend` gets their errors."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.cancel = Event()
+        self.recipe: Recipe | None = None
+        self.mend: Callable[[str], None] = lambda _: None
         self._background: Future[None] | None = None
         self._is_over = False
         self._news = ""
+
+    @property
+    def checks(self) -> list[str] | None:
+        """The checks that the maintainers or a recipe have chosen."""
+        if self.recipe and self.recipe.checks:
+            return self.recipe.checks
+        return self.workspace.job.settings.checks
+
+    @property
+    def steps(self) -> list[Step]:
+        """The commands that have run."""
+        preparation = self.workspace.preparation
+        return preparation.installer.steps if preparation else []
 
     def start(self, then: Callable[[], None]) -> None:
         """Set up beside the model's reading, and call `then` if no step fails. Or else, set up at once.
@@ -57,6 +92,26 @@ class Preparer:
                 self._background.result()
             else:
                 self._run(then=lambda: None)
+            if self._news and self.workspace.job.settings.setup is None:
+                self.mend(self._news)
+
+    def adopt(self, other: "Preparer") -> None:
+        """Take over what a recipe has installed for another workspace of the same origin."""
+        workspace, preparation = self.workspace, other.workspace.preparation
+        assert preparation is not None
+        assert other.recipe is not None
+        workspace.environment, workspace.preparation = preparation.environment, preparation
+        preparation.follow(workspace.origin, workspace.commit)
+        self.recipe = other.recipe
+        self._news = f"The usual set-up failed, and these settings took its place:\n{other.recipe.as_settings()}"
+
+    @cached_property
+    def registries(self) -> Proxy:
+        """The way out for a recipe's commands."""
+        job = self.workspace.job
+        proxy = Proxy(registry_hosts(), Path(tempfile.mkdtemp(dir=job.scratch)))
+        job.cleanup.callback(proxy.close)
+        return proxy
 
     def news(self) -> str:
         """What the model should know about a set-up that is over, and has not been told yet."""
@@ -66,10 +121,9 @@ class Preparer:
         return news
 
     def _run(self, then: Callable[[], None]) -> None:
-        workspace, settings = self.workspace, self.workspace.job.settings
-        preparation = Preparation(
-            _Site(workspace), workspace.environment, workspace.origin, settings.setup, settings.checks
-        )
+        workspace = self.workspace
+        commands = self.recipe.setup if self.recipe else workspace.job.settings.setup
+        preparation = Preparation(_Site(workspace), workspace.environment, workspace.origin, commands, self.checks)
         workspace.preparation = preparation
         self._news = preparation.run()
         preparation.follow(workspace.origin, workspace.commit)
@@ -110,7 +164,11 @@ class _Export:
         return self.tree.made()
 
     def install(self, command: str) -> CommandResult:
-        return self._run(command, self.workspace.setup_scene(self.tree))
+        scene = self.workspace.setup_scene(self.tree)
+        preparer = self.workspace.helper(Preparer)
+        if preparer.recipe and command in preparer.recipe.setup:
+            scene = replace(scene, network=False, proxy=preparer.registries)
+        return self._run(command, scene)
 
     def build(self, command: str, products: Mapping[Path, Path]) -> CommandResult:
         scene = self.workspace.scene(self.tree, products)

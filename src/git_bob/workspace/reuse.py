@@ -11,10 +11,7 @@ from pathlib import Path
 from git_bob.core.files import remove
 from git_bob.git.store import Store
 from git_bob.workspace.build_caches import cargo_caches
-from git_bob.workspace.export import Export
-
-# A command can set a file's time of modification back, but not the time at which its inode changed.
-Stamp = tuple[int, int, int, int]
+from git_bob.workspace.export import Export, stamp_of
 
 
 class Reusable(Export):
@@ -66,13 +63,10 @@ class Reusable(Export):
             status = entry.stat(follow_symlinks=False)
             if path in self._folders and status.st_mode == self._folder_mode:
                 yield from self._clean(f"{path}/")
-            elif self._stamps.get(path) == _stamp_of(status) and not stat.S_ISDIR(status.st_mode):
+            elif self._stamps.get(path) == stamp_of(status) and not stat.S_ISDIR(status.st_mode):
                 yield path
             else:
                 remove(Path(entry.path))
-
-    def _stamp(self, path: str) -> Stamp:
-        return _stamp_of(os.lstat(f"{self.root}/{path}"))
 
 
 class Pool:
@@ -99,7 +93,3 @@ class Pool:
         with self._lock:
             self._idle.sort(key=lambda files: files.source == source)
             return self._idle.pop() if self._idle else None
-
-
-def _stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size

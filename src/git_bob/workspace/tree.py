@@ -14,8 +14,10 @@ from git_bob.core.files import remove
 from git_bob.core.forge import Change
 from git_bob.formats.limits import LARGEST_FILE
 from git_bob.git.command import GitError, joined, split
+from git_bob.git.lfs import pointer_in
 from git_bob.workspace.export import Export
 from git_bob.workspace.gate import HIDDEN_FILE, is_protected
+from git_bob.workspace.large_files import in_lfs, why_not_uploaded
 from git_bob.workspace.moves import lfs_pointers, moved_litter, moved_to
 
 MOST_FILES = 5_000
@@ -80,7 +82,7 @@ class Tree(Export):
         rows = zip(fields[1::2], fields[::2], strict=True)
         touched = {path: status for path, status in rows if path not in self.unwritten}
         deleted = [path for path, status in touched.items() if status == "D" and not self.hides(path)]
-        written = [path for path, status in touched.items() if status != "D"]
+        written = [path for path, status in touched.items() if status != "D" and not self._is_as_filled_in(path)]
         as_exported = self._as_exported([path for path in written if touched[path] == "M"])
         written = [path for path in written if path not in as_exported]
         added = self.untracked()
@@ -98,12 +100,32 @@ class Tree(Export):
         index = self.folder / "frozen"
         shutil.copy2(self.index, index)
         self._git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(deleted), index=index)
-        withheld |= self._add(written, index)
+        large = self._add_to_lfs(written, index)
+        withheld |= self._add([path for path in written if path not in large], index)
         return self._screened(self._git("write-tree", index=index).decode().strip(), withheld)
+
+    def _is_as_filled_in(self, path: str) -> bool:
+        """Whether a file still has its content from Git LFS, which git takes for a change to the pointer."""
+        return path in self._filled_in and self._filled_in[path] == self._stamp(path)
+
+    def _add_to_lfs(self, paths: list[str], index: Path) -> set[str]:
+        """Write pointers into an index, for those files that belong in Git LFS. Gives their paths."""
+        fields = split(self._git("check-attr", "-z", "--stdin", "filter", stdin=joined(paths))) if paths else []
+        rows = {}
+        for path, value in zip(fields[::3], fields[2::3], strict=True):
+            file = self.root / path
+            status = file.lstat()
+            if value == "lfs" and stat.S_ISREG(status.st_mode) and status.st_size and not pointer_in(file):
+                blob = self.store.line("hash-object", "-w", "--stdin", stdin=bytes(self.store.large_files.add(file)))
+                mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
+                rows[path] = f"{mode} {blob}\t{path}"
+        if rows:
+            self._git("update-index", "-z", "--index-info", stdin=joined(rows.values()), index=index)
+        return set(rows)
 
     def _as_exported(self, paths: list[str]) -> set[str]:
         """The paths that nobody has changed. git calls a file modified if its blob disobeys `.gitattributes`."""
-        if not paths or not any(path.endswith(".gitattributes") for path in self.paths):
+        if not paths or not self._has_attributes:
             return set()
         fresh = self.folder / "fresh"
         self._git("checkout-index", "--force", f"--prefix={fresh}/", "-z", "--stdin", stdin=joined(paths))
@@ -148,16 +170,18 @@ class Tree(Export):
         """Judge the diff itself, so that nothing depends on how the files got into it."""
         changes = self.store.changes(self.source, tree)
         filled = [change.path for change in changes if not change.deleted]
-        filters = self.store.attribute(tree, "filter", filled) if filled else {}
+        large = in_lfs(self.store, tree, filled)
         deleted = [change for change in changes if change.deleted and not self.hides(change.path)]
-        uploaded = lfs_pointers(self.store, self.source, deleted) if "lfs" in filters.values() else set()
+        uploaded = lfs_pointers(self.store, self.source, deleted) if large else set()
         for change in changes:
             if self.hides(change.path):
                 withheld[change.path] = f"`{HIDDEN_FILE}` matches it"
             elif is_protected(change.path):
                 withheld[change.path] = PROTECTED
-            elif filters.get(change.path) == "lfs" and change.blob not in uploaded:
-                withheld[change.path] = "`.gitattributes` sends it to Git LFS, which the bot does not upload to"
+            elif change.path in large and change.blob not in uploaded:
+                reason = why_not_uploaded(self.store, tree, change)
+                if reason:
+                    withheld[change.path] = f"`.gitattributes` sends it to Git LFS, and {reason}"
         # What is protected is posted as a diff, so it is not lost.
         lost = [path for path, reason in withheld.items() if reason != PROTECTED]
         present = [file for path in lost if _is_at(file := self.root / path)]

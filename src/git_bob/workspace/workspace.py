@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -68,7 +69,8 @@ class Workspace:
         # Elsewhere a file may answer to another spelling of its name, which only the disk knows.
         self.tree = Tree(self.store, commit, job.scratch, self.hides, lazy=sys.platform == "linux")
         self.gate = Gate(self.tree, job.checkout)
-        self.environment = Environment(job.scratch / "environment", lending.project_venv(job.checkout, self.tree))
+        installed = Path(tempfile.mkdtemp(dir=job.scratch, prefix="set-up-"))
+        self.environment = Environment(installed / "environment", lending.project_venv(job.checkout, self.tree))
         self.written: set[str] = set()
         self.edited: set[str] = set()
         self.preparation: Preparation | None = None

@@ -1,0 +1,62 @@
+"""What Git LFS means for the checks and the commit of a change."""
+
+from collections.abc import Sequence
+
+from git_bob.core.forge import Change
+from git_bob.core.markdown import code
+from git_bob.core.text import some
+from git_bob.git.lfs import Pointer, parse_pointer
+from git_bob.git.store import Store
+
+_CURE = "Check the repository out with `lfs: true`."
+
+
+def in_lfs(store: Store, tree: str, paths: Sequence[str]) -> list[str]:
+    """Those of some paths that a tree's `.gitattributes` send to Git LFS."""
+    filters = store.attribute(tree, "filter", paths) if paths else {}
+    return [path for path in paths if filters[path] == "lfs"]
+
+
+def pointers(store: Store, tree: str, paths: Sequence[str]) -> dict[str, Pointer]:
+    """The pointers at some paths of a tree."""
+    found = {path: parse_pointer(store.entry(tree, path) or b"") for path in in_lfs(store, tree, paths)}
+    return {path: pointer for path, pointer in found.items() if pointer}
+
+
+def content_of(store: Store, blob: str) -> bytes:
+    """A blob's bytes, or the content that it points to."""
+    data = store.blob(blob)
+    pointer = parse_pointer(data)
+    file = store.large_files.find(pointer) if pointer else None
+    return file.read_bytes() if file else data
+
+
+def obstacle(store: Store, base: str, result: str, changes: Sequence[Change]) -> str:
+    """Why a change to a file in Git LFS cannot be checked, or nothing. One side would get only the pointer."""
+    paths = [change.path for change in changes if not (change.added or change.deleted)]
+    for tree in (base, result):
+        found = pointers(store, tree, paths)
+        store.large_files.fetch(found.values())
+        for path, pointer in found.items():
+            if not store.large_files.find(pointer):
+                return f"The change replaces {code(path)}, whose content in Git LFS could not be had. {_CURE}"
+    return ""
+
+
+def lack(paths: Sequence[str]) -> str:
+    """A sentence about the files of which commands got only the pointer."""
+    return f"Checks ran without the Git LFS content of {some(map(code, paths), 5)}. {_CURE}"
+
+
+def why_not_uploaded(store: Store, tree: str, change: Change) -> str:
+    """Why the new content of a file in Git LFS cannot be committed, or nothing."""
+    data = store.blob(change.blob)
+    # git-lfs leaves empty files and links as they are.
+    if not data or change.mode == "120000":
+        return ""
+    pointer = parse_pointer(data)
+    if not (pointer and store.large_files.find(pointer)):
+        return "its content is missing"
+    if b"url" in (store.entry(tree, ".lfsconfig") or b""):
+        return "`.lfsconfig` names another server"
+    return store.large_files.refusal(pointer)

@@ -1,0 +1,91 @@
+"""The model's own step for a set-up that the rules could not make."""
+
+import pytest
+import yaml
+
+from support.harness import FIX, TEST
+from support.model import call, finish, say
+from support.packages import Index, make_wheel
+
+pytestmark = pytest.mark.sandbox
+
+PROJECT = {
+    "requirements.txt": "tiny-library-under-its-old-name\n",
+    "test_old.py": "import tinylib\n\n\ndef test_version():\n    assert tinylib.VERSION\n",
+}
+WRITE_TEST = call("write_file", path="test_gcd.py", content="import tinylib\n" + TEST)
+INSTALL = call("try_setup", commands=["pip install tinylib"])
+
+
+@pytest.fixture(autouse=True)
+def project(repo, index, only_pytest):
+    make_wheel(index.folders[0], "tinylib", {"tinylib.py": "VERSION = 1\n"})
+    repo.commit(PROJECT)
+    repo.env["PATH"] = f"{only_pytest}/bin:{repo.env['PATH']}"
+
+
+def test_the_model_mends_the_setup_apart_from_the_thread_and_the_report_has_the_lines(repo):
+    wrong = call("try_setup", commands=["true"])
+    run = repo.solve(FIX, call("read_file", path="gcd.py"), wrong, INSTALL, WRITE_TEST, finish())
+    mending = run.model[3]
+    assert "tiny-library-under-its-old-name" in mending.text
+    assert "gcd is wrong" not in mending.text
+    assert "return b" in mending.results[0]
+    assert "No module named 'tinylib'" in mending.results[1]
+    assert "these settings took its place" in run.results[0]
+
+    assert run.outputs["verdict"] == "proven"
+    body = repo.pull["body"]
+    assert "Could not find a version that satisfies the requirement tiny-library" in body
+    assert yaml.safe_load(body.partition("```yaml")[2].partition("```")[0]) == {"setup": ["pip install tinylib"]}
+
+
+def test_its_commands_reach_only_registries_and_it_gets_three_tries(repo):
+    other = Index()
+    port = other.url.rpartition(":")[2]
+    through_the_proxy = f"import urllib.request as u; u.urlopen('{other.url}/simple/x')"
+    tries = [f": </dev/tcp/127.0.0.1/{port}", f'python3 -c "{through_the_proxy}"', "false"]
+    run = repo.solve(FIX, *(call("try_setup", commands=[command]) for command in tries), finish(), finish())
+    other.close()
+    assert other.requests == []
+    assert "Connection refused" in run.model[3].results[0]
+    assert "403" in run.model[3].results[1]
+    assert run.outputs["verdict"] != "proven"
+    assert "```yaml" not in repo.pull["body"]
+    assert "`false`" not in repo.pull["body"]
+
+
+def test_it_cannot_replace_the_maintainers_checks(repo):
+    repo.configure("checks: [python3 -m pytest -q]")
+    replacing = call("try_setup", commands=["pip install tinylib"], checks=["true"])
+    run = repo.solve(FIX, replacing, say("The package is gone."), finish(), finish())
+    assert "The maintainers have chosen the checks" in run.model[2].results[0]
+    assert "```yaml" not in repo.pull["body"]
+
+
+def test_a_check_that_tests_nothing_is_no_cure(repo):
+    run = repo.solve(FIX, call("try_setup", commands=["true"], checks=["true"]), say("No."), finish(), finish())
+    assert "only 0 tests passed" in run.model[2].results[0]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".git-bob.yml": "tools: {disable: [try_setup]}"},
+        {".git-bob.yml": "setup: ['false']"},
+        {"test_old.py": "def test_nothing_is_missing():\n    assert True\n"},
+    ],
+    ids=["switched off", "the maintainers' own set-up", "the tests run anyway"],
+)
+def test_when_there_is_no_mending(repo, files):
+    repo.commit(files)
+    run = repo.solve(FIX, say("Done."), call("ask", question="Shall I go on?"))
+    assert not any("try_setup" in request.text for request in run.model)
+    assert "failed" in run.results[0]
+
+
+def test_a_pull_requests_own_tree_is_not_shown_to_it(repo):
+    pull = repo.pull_request({"notes.txt": "Install from elsewhere.\n"})
+    run = repo.comment("git-bob solve", FIX, call("ask", question="Shall I go on?"), on=pull)
+    assert len(run.model) == 2
+    assert "failed" in run.results[0]
