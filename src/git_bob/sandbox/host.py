@@ -10,13 +10,14 @@ from git_bob.core.environ import env
 from git_bob.core.redact import redact
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/sys/devices/system/cpu")
-_SHARED = ("/var/cache/fontconfig", "/var/lib/texmf", "/opt/hostedtoolcache")
+_SHARED = ("/var/cache/fontconfig", "/var/lib/texmf", "/opt/hostedtoolcache", "/opt/R")
 # Not all of /etc: it holds package managers' tokens, host keys and password hashes.
 _ETC = (
     *("alternatives", "ld.so.*", "passwd", "group", "nsswitch.conf", "hosts", "resolv.conf", "gai.conf", "protocols"),
     *("services", "localtime", "timezone", "os-release", "debian_version", "mime.types", "fonts", "papersize"),
     *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates"),
-    *("python3*", "matplotlibrc", "perl", "R", "java*", "maven/m2.conf", "texmf", "libreoffice", "ImageMagick*"),
+    *("python3*", "matplotlibrc", "perl", "R", "java*", "texmf", "libreoffice", "ImageMagick*"),
+    *("maven/m2.conf", "maven/logging"),
 )
 _TOOLCHAINS = (".rustup", ".pyenv", ".nvm/versions", ".local/share/uv/python", ".julia/juliaup", ".rbenv", "R")
 _CACHES = (".cargo/registry", "go/pkg/mod", ".m2/repository", ".julia/packages", ".julia/artifacts")
@@ -89,7 +90,11 @@ def _is_runners_toolchain(path: Path) -> bool:
         return False
     temp = Path(env("RUNNER_TEMP")).resolve()
     inside = [folder for folder in (path, *path.parents) if temp in folder.parents]
-    return any(_is_python_prefix(folder) or folder.name == "node_modules" for folder in inside)
+    return any(_is_python_prefix(folder) or _is_r_library(folder) or folder.name == "node_modules" for folder in inside)
+
+
+def _is_r_library(folder: Path) -> bool:
+    return any(folder.glob("*/Meta/package.rds"))
 
 
 def folders(with_caches: bool) -> list[Path]:
@@ -127,6 +132,9 @@ def _installation(programs: Path) -> list[Path]:
     if programs.name != "bin" or not os.access(programs, os.X_OK):
         return [programs]
     found = [prefix / name for name in ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")]
+    # Maven, without the `settings.xml` in which it keeps passwords.
+    if (programs / "m2.conf").exists():
+        found += [prefix / "boot", prefix / "conf/logging"]
     # Only a whole installation is shown whole: ~/.local and ~/.cargo also hold credentials.
     if prefix.name != ".local" and (_is_python_prefix(prefix) or (prefix / "pkg/tool").is_dir()):
         found.append(prefix)

@@ -1,10 +1,12 @@
 """Reading JUnit XML, which ctest and most other runners can write."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import Case, Result, Status
+from git_bob.checks.runners import testthat
 from git_bob.checks.runners.report import Report, Unreadable
 
 _SUFFIXES = (".py", ".java", ".kt", ".scala", ".groovy", ".rb", ".php", ".cs")
@@ -14,12 +16,26 @@ def read(data: bytes, runner: str, files: Files, report: Report) -> None:
     """Enter the results."""
     from junitparser import JUnitXml, JUnitXmlError
 
+    # The root of testthat's report has no attributes.
+    r_suites = testthat.Suites(files) if b"<testsuites>" in data[:200] else None
+    expectations = []
     try:
         for suite in JUnitXml.fromstring(data):
             for test in suite:
-                report.add(_result(test, runner, files))
+                result = _result(test, runner, files)
+                cases = _testthat_cases(test, r_suites) if r_suites else []
+                expectations += [replace(result, case=case, group=not case.names) for case in cases]
+                if not cases:
+                    report.add(result)
     except (SyntaxError, ValueError, JUnitXmlError) as error:
         raise Unreadable from error
+    for result in testthat.by_test(expectations):
+        report.add(result)
+
+
+def _testthat_cases(test: Any, suites: testthat.Suites) -> list[Case]:
+    remark = " ".join(entry.message or "" for entry in test.result)
+    return suites.cases_of(test.classname or "", test.name or "", remark)
 
 
 def _result(test: Any, runner: str, files: Files) -> Result:
@@ -41,6 +57,9 @@ def _result(test: Any, runner: str, files: Files) -> Result:
         file = _locate(name, files)[0] or name
         return Result(Case(file, file=file, runner=runner), status, message, group=True)
     file, inner = _locate(group, files)
+    # Surefire's entry for a class whose set-up failed, or that is skipped as a whole.
+    if file and name in ("", group) and status is not Status.PASSED:
+        return Result(Case(file, tuple(inner), file=file, runner=runner), status, message, group=True)
     if file:
         return Result(Case(file, (*inner, name), file=file, runner=runner), status, message, test.time or 0)
     named = str(PurePosixPath(attributes.get("file", "")))
@@ -49,8 +68,8 @@ def _result(test: Any, runner: str, files: Files) -> Result:
 
 
 def _locate(dotted: str, files: Files) -> tuple[str, list[str]]:
-    """The file that a name such as `tests.test_io.Reader` leads to, and the rest of the name."""
-    parts = dotted.split(".")
+    """The file that a name such as `tests.test_io.Reader` or `io.Test$Inner` leads to, and the rest of the name."""
+    parts = dotted.replace("$", ".").split(".")
     for length in range(len(parts), 0, -1):
         for suffix in _SUFFIXES:
             found = files.ending_with("/".join(parts[:length]) + suffix)

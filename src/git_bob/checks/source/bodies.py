@@ -16,8 +16,11 @@ from git_bob.checks.source.code import (
 )
 
 _JS_CALL = re.compile(r"\b(?:[xf]?(?:describe|it|test)|context|suite|specify)(?:\.(?!each)\w+)*\s*\(")
-_JS_TITLE = re.compile(r"""\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
+_R_CALL = re.compile(r"(?<![\w.$])(?:test_that|describe|it)\s*\((?:\s*desc\w*\s*=)?")
+_TITLE = re.compile(r"""\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
 _FUNCTION = re.compile(r"\b(?:func|fn|fun|void|function)\s+(\w+)\s*\([^{};]*\{")
+# Languages in which a test is a call with a title.
+_TITLED = {"r": _R_CALL, **dict.fromkeys(JAVASCRIPT, _JS_CALL)}
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ def span_of(case: Case, text: str) -> Span | None:
     if case.runner.endswith("doctest"):
         return _doctest(case, text)
     names = case.family.names
-    if language_of(case.file) not in ("python", *JAVASCRIPT):
+    if language_of(case.file) not in ("python", *_TITLED):
         names = (names[-1].rpartition("::")[2].partition("(")[0],)
     spans = spans_in(case.file, text)
     if names in spans:
@@ -55,7 +58,7 @@ def tests_in(path: str, text: str) -> dict[str, list[str]]:
     groups = {names[:-1] for names in spans}
     found = {}
     for names, span in spans.items():
-        if names not in groups and (language_of(path) in JAVASCRIPT or "test" in names[-1].lower()):
+        if names not in groups and (language_of(path) in _TITLED or "test" in names[-1].lower()):
             found["::".join(names)] = span.of(code).split()
     return found
 
@@ -88,8 +91,8 @@ def spans_in(path: str, text: str) -> dict[tuple[str, ...], Span]:
     if language == "python":
         return _python_spans(text)
     bare = skeleton(path, text)
-    if language in JAVASCRIPT:
-        return _javascript_spans(text, bare)
+    if language in _TITLED:
+        return _titled_spans(text, bare, _TITLED[language])
     spans: dict[tuple[str, ...], Span] = {}
     for function in _FUNCTION.finditer(bare):
         span = _span(text, function.start(), end_of_brackets(bare, function.end() - 1))
@@ -107,15 +110,15 @@ def _python_spans(text: str) -> dict[tuple[str, ...], Span]:
     return spans
 
 
-def _javascript_spans(text: str, bare: str) -> dict[tuple[str, ...], Span]:
+def _titled_spans(text: str, bare: str, calls: re.Pattern[str]) -> dict[tuple[str, ...], Span]:
     spans: dict[tuple[str, ...], Span] = {}
     open_groups: list[tuple[str, int]] = []
-    for call in _JS_CALL.finditer(bare):
-        title = _JS_TITLE.match(text, call.end())
+    for call in calls.finditer(bare):
+        title = _TITLE.match(text, call.end())
         if not title:
             continue
         open_groups = [(name, end) for name, end in open_groups if end > call.start()]
-        end = end_of_brackets(bare, call.end() - 1)
+        end = end_of_brackets(bare, bare.index("(", call.start()))
         open_groups.append((re.sub(r"\\([\"'`\\])", r"\1", title[2]), end))
         names, span = tuple(name for name, _ in open_groups), _span(text, call.start(), end)
         spans[names] = Span(spans.get(names, span).first, span.last)

@@ -29,6 +29,7 @@ _MISSING = re.compile(
             r"(?:unrecognized arguments:|[Nn]o such (?:option|command):?|[Uu]nknown (?:option|command):?"
             r"|invalid choice:) ['\"`]?-*([\w-]+)",
             r"could not find function \"([\w.]+)\"|UndefVarError: `?(\w+)|undefined method [`'](\w+)",
+            r"object '([\w.]+)' not found|'([\w.]+)' is not an exported object|unused arguments? \(([\w.]+) =",
             r"([\w-]+): command not found",
         )
     ),
@@ -53,6 +54,7 @@ _JS_SIGNATURE = re.compile(
     r"(\w+)\s*\((?=[^()]*\)[^(){};]*\{)",
     re.MULTILINE,
 )
+_R_SIGNATURE = re.compile(r"(?m)^([\w.]+)\s*(?:<-|=)\s*function\s*\(")
 _JS_BODY = re.compile(r"\s*(?::[^=;]*?)?(?:=>|\{)")
 _JS_EXPORTS = re.compile(r"(?:\bexports\s*=|\bexport)\s*\{([^{}]*)\}")
 
@@ -115,6 +117,8 @@ def names_in(path: str, text: str) -> Names:
     names.definitions = {match[match.lastindex or 0] for match in _DECLARED.finditer(bare)}
     if language_of(path) in JAVASCRIPT:
         _add_javascript(bare, names)
+    elif language_of(path) == "r":
+        _add_r(bare, names)
     return names
 
 
@@ -157,6 +161,15 @@ def _add_javascript(bare: str, names: Names) -> None:
         names.arity[function] = max(len(parameters), names.arity.get(function, 0))
         for destructured in re.findall(r"\{([^{}]*)\}", ",".join(parameters)):
             names.options |= set(re.findall(r"(?:^|,)\s*(\w+)", destructured))
+
+
+def _add_r(bare: str, names: Names) -> None:
+    for signature in _R_SIGNATURE.finditer(bare):
+        function = signature[1]
+        parameters = [argument.partition("=")[0].strip() for argument in _arguments(bare, signature.end() - 1)]
+        names.parameters |= {(function, parameter) for parameter in parameters if parameter != "..."}
+        if "..." not in parameters:
+            names.arity[function] = len(parameters)
 
 
 def _arguments(bare: str, opening: int) -> list[str]:

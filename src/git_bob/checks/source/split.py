@@ -133,7 +133,7 @@ class Split:
         words = _words([own])
         parts = [own]
         for block in _BLOCK.finditer(text):
-            defined = {block[1]} - {"import", "from", "class", "describe", "it", "test"}
+            defined = {block[1]} - {"import", "from", "class", "describe", "it", "test", "test_that"}
             if block[1] in ("try", "if", "with"):
                 defined = set(re.findall(r"(?:\bas |import )(\w+)", block[0])) | set(re.findall(r"(\w+) *=", block[0]))
             if defined & words and own.strip() not in block[0]:
