@@ -96,7 +96,7 @@ def test_a_command_gets_every_file_and_the_models_edits(repo):
 @pytest.mark.sandbox
 def test_the_model_reads_while_the_setup_runs(repo, index):
     # The set-up ends only once the model has been asked for its second step.
-    repo.configure(f"setup: ['until curl -sf {index.url}/simple/go; do sleep 0.1; done; touch made']")
+    repo.configure(f"setup: ['curl -fsS --retry 5 --retry-delay 1 --retry-all-errors {index.url}/simple/go -o made']")
 
     def let_it_end(_):
         index.folders[0].mkdir()

@@ -13,6 +13,8 @@ _WRAPPED = {
     r"npm|yarn": r"^package\.json$",
     r"cargo": r"(?:^|/)Cargo\.toml$",
     r"go test": r"(?:^|/)go\.mod$",
+    r"mvn": r"^pom\.xml$",
+    r"testthat|devtools": r"^tests/testthat/",
     r"ctest": r"^CMakeLists\.txt$",
 }
 

@@ -124,6 +124,8 @@ def _passed(runs: dict[str, Run]) -> int:
 
 
 def _loads_whole(run: Run) -> bool:
-    """Whether a check passes, or has passing tests and no file of tests that failed to load."""
+    """Whether a check has passing tests, and no file of tests that failed to load. Without tests, whether it passes."""
+    if not run.results:
+        return run.own.passed
     unloaded = [result for result in run.results.values() if result.group and result.failed]
-    return run.own.passed or (bool(run.having(Status.PASSED)) and not unloaded)
+    return bool(run.having(Status.PASSED)) and not unloaded
