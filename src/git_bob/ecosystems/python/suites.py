@@ -53,13 +53,17 @@ def _django_command(project: Project) -> str:
         return ""
     if re.search(r"(?s)\[(?:tool[.:])?pytest.*(?:DJANGO_SETTINGS_MODULE|--ds\b)", _settings(project)):
         return ""
-    for folder in project.folders_with("manage.py"):
-        if "django" in project.text(folder, "manage.py"):
-            return inside(folder, "python3 manage.py test")
+    if "django" in project.text("manage.py"):
+        return "python3 manage.py test"
     for path in ("runtests.py", "tests/runtests.py"):
         if "django" in project.text(path):
             return f"python3 {path}"
     for path in ("tests/settings.py", "tests/test_settings.py"):
         if "INSTALLED_APPS" in project.text(path):
             return f"python3 -m django test --settings={path.removesuffix('.py').replace('/', '.')}"
+    # A library's sample site has a `manage.py` too, but none of the tests.
+    for folder in project.folders_with("manage.py"):
+        has_tests = any(path.startswith(f"{folder}/") for path in project.matching(_UNITTEST_FILES))
+        if has_tests and "django" in project.text(folder, "manage.py"):
+            return inside(folder, "python3 manage.py test")
     return ""

@@ -108,12 +108,12 @@ class Reporter:
 
 
 class _Narrowing:
-    """Keeps pytest from importing the test files that hold no selected test."""
+    """Keeps pytest out of the files and folders that hold no selected test."""
 
     def __init__(self, files: set[str]) -> None:
-        self.files = files
+        self.places = {place for file in map(Path, files) for place in (file, *file.parents)}
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        if collection_path.is_dir() or collection_path.name == "__init__.py":
+        if collection_path.name == "__init__.py" or collection_path.resolve() in self.places:
             return None
-        return None if str(collection_path.resolve()) in self.files else True
+        return True
