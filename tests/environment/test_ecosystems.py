@@ -113,6 +113,10 @@ def test_the_version_of_python(files, wanted):
         ({"test/testa.py": "class A(TestCase): ..."}, ["python3 -m unittest discover -s ./test"]),
         ({"testimony.py": ""}, []),
         ({"site/manage.py": "import django", "site/app/tests.py": ""}, ["cd site && python3 manage.py test"]),
+        (
+            {"sample/manage.py": "django", "tests/settings.py": "INSTALLED_APPS = []", "tests/tests.py": ""},
+            ["python3 -m django test --settings=tests.settings"],
+        ),
         ({"manage.py": "django", "test_a.py": "", "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = s"}, [PYTEST]),
         ({"test_a.py": "", "Makefile": "test:\n\tpytest\n"}, [PYTEST]),
         ({"Makefile": "check: all\n\t./run\n"}, ["make check"]),
