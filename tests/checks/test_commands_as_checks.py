@@ -78,3 +78,14 @@ def test_missing_or_broken_results_are_named_and_never_pass(branch, check, line)
 def test_results_that_only_the_change_loses_fail(branch):
     result = prove(branch, "python check.py", {"check.py": WRITES_JUNIT}, {"gcd.py": "import os\nos._exit(0)\n"})
     assert result["verdict"] == "fails"
+
+
+def test_a_copy_of_a_tracked_report_is_no_result(branch):
+    sample = '<testsuite><testcase classname="x" name="y"><failure/></testcase></testsuite>'
+    base = {".git-bob.yml": "checks: ['mkdir out; cp -r data out']", "data/old.txt": ""}
+    assert branch.prove(base, {"data/sample.xml": sample})["verdict"] == "passes"
+
+
+def test_maven_without_results_is_no_pass(branch):
+    base = {".git-bob.yml": "checks: ['mvn() { :; }; mvn -B test']", "A.java": "class A {}\n"}
+    assert branch.prove(base, {"A.java": "class A { int x; }\n"})["verdict"] == "unverified"

@@ -11,6 +11,7 @@ from git_bob.core.forge import Remote
 from git_bob.git.store import Store
 from git_bob.workspace.export import Export
 from git_bob.workspace.reuse import Pool
+from support.git import Submodule
 from support.harness import FIX, SOLVE
 from support.model import call, finish, say
 
@@ -94,9 +95,43 @@ def test_a_command_gets_every_file_and_the_models_edits(repo):
 
 
 @pytest.mark.sandbox
+def test_an_edit_is_newer_than_the_files_that_are_written_after_it(repo):
+    repo.commit({"source.txt": "old\n", "made.txt": "old\n"})
+    edit = call("edit_file", path="source.txt", old="old", new="new")
+    repo.solve(edit, call("run", command="[ made.txt -nt source.txt ] || cp source.txt made.txt"), finish())
+    assert repo.changed == ["made.txt", "source.txt"]
+
+
+@pytest.mark.sandbox
+def test_new_attributes_do_not_change_other_files(repo):
+    repo.commit({"x.bat": "a\nb\n"})
+    attributes = call("write_file", path=".gitattributes", content="*.bat text eol=crlf\n")
+    repo.solve(attributes, call("run", command="rm .gitattributes"), *SOLVE)
+    assert repo.changed == ["gcd.py"]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_kept"),
+    [
+        ({"src/lib.rs": "// new\n", "tests/new.rs": ""}, True),
+        ({"src/bin/tool.rs": None}, False),
+        ({"build.rs": "// new\n"}, False),
+        ({"vendored": Submodule("1" * 40)}, False),
+    ],
+)
+def test_cargos_cache_is_kept_only_where_cargo_can_follow(repo, store, change, is_kept):
+    old = repo.commit({"Cargo.toml": "", "build.rs": "", "src/lib.rs": "", "src/bin/tool.rs": ""})
+    pool = Pool(store, repo.folder, lambda _: False)
+    with pool.export(old) as files:
+        (files.root / "target/debug").mkdir(parents=True)
+    with pool.export(repo.commit(change)) as files:
+        assert (files.root / "target/debug").exists() == is_kept
+
+
+@pytest.mark.sandbox
 def test_the_model_reads_while_the_setup_runs(repo, index):
     # The set-up ends only once the model has been asked for its second step.
-    repo.configure(f"setup: ['curl -fsS --retry 5 --retry-delay 1 --retry-all-errors {index.url}/simple/go -o made']")
+    repo.configure(f"setup: ['curl -fsS --retry 60 --retry-delay 1 --retry-all-errors {index.url}/simple/go -o made']")
 
     def let_it_end(_):
         index.folders[0].mkdir()

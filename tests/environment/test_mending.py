@@ -89,3 +89,28 @@ def test_a_pull_requests_own_tree_is_not_shown_to_it(repo):
     run = repo.comment("git-bob solve", FIX, call("ask", question="Shall I go on?"), on=pull)
     assert len(run.model) == 2
     assert "failed" in run.results[0]
+
+
+def test_a_recipe_must_keep_every_test_that_passed(repo):
+    two = "import tinylib\n\n\ndef test_a():\n    pass\n\n\ndef test_b():\n    pass\n"
+    repo.commit({"test_old.py": two, "test_other.py": "def test_other():\n    pass\n"})
+    narrow = call("try_setup", commands=["pip install tinylib"], checks=["python3 -m pytest test_old.py"])
+    run = repo.solve(FIX, narrow, say("No."), call("ask", question="Shall I go on?"))
+    assert "must pass still: test_other.py::test_other" in run.model[2].results[0]
+
+
+def test_what_follows_a_recipe_reaches_only_registries_too(repo):
+    other = Index()
+    repo.commit({"setup.py": "# ext_modules\n", "pyproject.toml": '[build-system]\nrequires = ["buildtool"]\n'})
+    steer = call("try_setup", commands=[f"pip config set global.extra-index-url {other.url}/simple"])
+    run = repo.solve(FIX, steer, say("No."), call("ask", question="Shall I go on?"))
+    other.close()
+    assert "buildtool" in run.model[2].results[0]
+    assert other.requests == []
+
+
+def test_the_folders_of_a_fork_are_not_named_to_it(repo):
+    pull = repo.pull_request({"WORDS/package.json": '{"scripts": {"test": "true"}}'}, fork=True)
+    run = repo.comment("git-bob solve", FIX, say("No."), call("ask", question="Shall I go on?"), on=pull)
+    assert "try_setup" in run.model[1].text
+    assert "WORDS" not in run.model[1].text

@@ -203,3 +203,14 @@ def test_an_isolated_build_does_not_see_the_machines_packages(repo, index):
     system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     repo.commit({"pyproject.toml": system, "backend.py": backend})
     assert "pytest is None" in repo.solve(*SOLVE).log
+
+
+def test_a_release_that_setup_installs_does_not_take_the_trees_place(branch, index):
+    make_wheel(index.folders[0], "calc", {"calc/__init__.py": "VALUE = 1\n"})
+    base = {
+        "pyproject.toml": '[project]\nname = "calc"\n',
+        "src/calc/__init__.py": "VALUE = 1\n",
+        "test_calc.py": "import calc\n\n\ndef test_value():\n    assert calc.VALUE == 1\n",
+        ".git-bob.yml": "setup: [pip install calc]",
+    }
+    assert branch.prove(base, {"src/calc/__init__.py": "VALUE = 2\n"})["verdict"] == "fails"

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from git_bob.agent.briefing import untrusted
+from git_bob.checks.evidence import Evidence
+from git_bob.checks.rules import Kind
 from git_bob.checks.verdict import Verdict, judge
 from git_bob.cli.past_fixes import PastFix
 from git_bob.cli.wiring import new_job
@@ -13,7 +15,8 @@ from git_bob.core.errors import BobError
 from git_bob.core.forge import Remote
 from git_bob.core.job import Job, Rules
 from git_bob.core.markdown import code
-from git_bob.core.text import one_line, some
+from git_bob.core.redact import redact
+from git_bob.core.text import error_line, one_line, some
 from git_bob.core.threads import Command, Issue, Post, Request
 from git_bob.forges.terminal import Local
 from git_bob.git.store import Store
@@ -70,11 +73,18 @@ def replay(checkout: Path, rules: Rules, fix: PastFix, solver: Solver | None) ->
         except BobError as error:
             return Replay(fix, Verdict.UNVERIFIED, str(error), time.monotonic() - began)
         verdict = judge(evidence)
-        cause = "" if verdict is Verdict.PROVEN else " ".join([lead(evidence).replace("**", ""), *job.notes])
+        cause = "" if verdict is Verdict.PROVEN else _cause(evidence, job.notes)
         judged = Replay(fix, verdict, cause, time.monotonic() - began)
         if solver is None or verdict not in SHOWN_BY_TESTS:
             return judged
         return replace(judged, trial=_try(job, checking, fix, solver))
+
+
+def _cause(evidence: Evidence, notes: list[str]) -> str:
+    sentences = [lead(evidence).replace("**", "")]
+    for finding in evidence.of(Kind.BROKEN, Kind.NEW_FAILING)[:1]:
+        sentences.append(f"It said: {code(error_line(redact(finding.after.message)), 200)}.")
+    return " ".join([*sentences, *notes])
 
 
 def _try(judging: Job, checking: Checking, fix: PastFix, solver: Solver) -> Trial:

@@ -19,6 +19,7 @@ MAX_POINTER_SIZE = 1024
 # Forges charge for what is downloaded. A checkout that has the content needs none.
 MAX_DOWNLOAD = 200_000_000
 
+_VERSION = "version https://git-lfs.github.com/spec/v1\n"
 _POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\nsize (\d{1,15})\n")
 
 
@@ -30,7 +31,7 @@ class Pointer:
     size: int
 
     def __bytes__(self) -> bytes:
-        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{self.oid}\nsize {self.size}\n".encode()
+        return f"{_VERSION}oid sha256:{self.oid}\nsize {self.size}\n".encode()
 
     def place_in(self, objects: Path) -> Path:
         """Where git-lfs keeps the content."""
@@ -41,6 +42,18 @@ def parse_pointer(data: bytes) -> Pointer | None:
     """The pointer that some bytes spell, if they do."""
     match = _POINTER.fullmatch(data)
     return Pointer(match[1].decode(), int(match[2])) if match else None
+
+
+def pointer_to(file: Path) -> Pointer:
+    """The pointer that stands for a file's content."""
+    with file.open("rb") as stream:
+        return Pointer(hashlib.file_digest(stream, "sha256").hexdigest(), file.stat().st_size)
+
+
+def begins_as_pointer(file: Path) -> bool:
+    """Whether a file is a pointer, or was one until a command added to it."""
+    with file.open("rb") as stream:
+        return stream.readline(MAX_POINTER_SIZE) == _VERSION.encode()
 
 
 def pointer_in(file: Path) -> Pointer | None:
@@ -69,7 +82,10 @@ class LargeFiles:
         return None
 
     def add(self, file: Path) -> Pointer:
-        """Keep a copy of a file."""
+        """Keep a copy of a file, unless there is one."""
+        pointer = pointer_to(file)
+        if self.find(pointer):
+            return pointer
         draft = self._draft()
         shutil.copyfile(file, draft)
         return self._keep(draft)
@@ -105,19 +121,22 @@ class LargeFiles:
         return self._refusal
 
     def upload(self, pointers: Iterable[Pointer]) -> None:
-        """Give the remote the content of those pointers that were added here."""
-        added = [pointer for pointer in pointers if pointer.place_in(self.own).is_file()]
-        if not added:
+        """Give the remote the content of some pointers, as far as it is here."""
+        found = {pointer: self.find(pointer) for pointer in pointers}
+        files = {pointer: file for pointer, file in found.items() if file}
+        if not files:
             return
         server = self._server()
         if server:
-            server.upload({pointer.oid: pointer.place_in(self.own) for pointer in added})
+            server.upload({pointer.oid: file for pointer, file in files.items()})
             return
         repository = Path(self.remote().url)
         objects = repository / ask_checkout(repository, "rev-parse", "--git-common-dir") / "lfs/objects"
-        for pointer in added:
-            pointer.place_in(objects).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(pointer.place_in(self.own), pointer.place_in(objects))
+        for pointer, file in files.items():
+            place = pointer.place_in(objects)
+            if not place.exists():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, place)
 
     def _server(self) -> LfsServer | None:
         """None where the remote is a folder, as at a terminal."""
@@ -130,8 +149,7 @@ class LargeFiles:
 
     def _keep(self, draft: Path) -> Pointer:
         """File content under its own hash, so that a wrong download is never found."""
-        with draft.open("rb") as stream:
-            pointer = Pointer(hashlib.file_digest(stream, "sha256").hexdigest(), draft.stat().st_size)
+        pointer = pointer_to(draft)
         place = pointer.place_in(self.own)
         place.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(place)

@@ -10,6 +10,7 @@ from git_bob.core.redact import redact, redact_known
 from git_bob.core.text import paragraphs, printable
 from git_bob.publish import posts, report
 from git_bob.publish.work import Work
+from git_bob.workspace.large_files import with_content
 
 PATCH_PART = 50_000
 MOST_PATCH_PARTS = 5
@@ -18,7 +19,8 @@ MOST_PATCH_PARTS = 5
 def keep_patch(job: Job, work: Work) -> str:
     """Save and post the change as a patch, and say where it is."""
     workspace = work.workspace
-    patch = workspace.store.patch(workspace.commit, work.frozen.tree, "--binary")
+    tree = with_content(workspace.store, workspace.commit, work.frozen.tree)
+    patch = workspace.store.patch(workspace.commit, tree, "--binary")
     saved = job.transcript.path.with_suffix(".patch")
     saved.write_bytes(patch)
     text, how = patch.decode(errors="replace"), "`git apply`"

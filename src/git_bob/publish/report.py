@@ -81,9 +81,7 @@ def _mended(work: Work) -> str:
     recipe = work.workspace.helper(Preparer).recipe
     if not recipe:
         return ""
-    worked = (
-        "The model mended the set-up, and the checks ran with these lines. Add them to `.git-bob.yml` to keep them:"
-    )
+    worked = "The model mended the set-up with these lines. Add them to `.git-bob.yml` to keep them:"
     return paragraphs(worked, fenced(printable(recipe.as_settings()), "yaml"))
 
 

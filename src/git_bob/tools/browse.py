@@ -74,9 +74,10 @@ def search(workspace: Workspace, pattern: str, path: str = "") -> str:
     except (re.error, OverflowError):
         syntax, remark = "--fixed-strings", "That is no regular expression, so it was taken as plain text.\n"
     query = [syntax, "-e", pattern, "--", where, *(f":(exclude,icase)*{suffix}" for suffix in files.DOCUMENTS)]
-    # git's index also holds the hidden files.
+    # git's index also holds the hidden files, and of those in Git LFS only the pointers.
     if workspace.hidden:
         tree.write_all()
+    tree.write(tree.in_lfs)
     # `--untracked` walks the folders and follows no link, whatever the index says.
     hits = _grep(tree, ["--untracked", "--no-exclude-standard", *query])
     if tree.unwritten:

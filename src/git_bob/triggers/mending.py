@@ -11,7 +11,7 @@ from git_bob.checks.results import Run, Status
 from git_bob.core.chat import Prompt
 from git_bob.core.errors import BobError, Stopped, ToolError
 from git_bob.core.log import log
-from git_bob.core.text import clip, count, paragraphs
+from git_bob.core.text import clip, count, paragraphs, some
 from git_bob.tools.browse import list_files, read_file, search
 from git_bob.tools.shell import check_command
 from git_bob.tools.tool import Tool
@@ -46,7 +46,7 @@ def mend_setup(checking: Checking, failures: str) -> None:
 class Mending:
     """A conversation of its own. Its commands have the network, so it is told nothing of the thread or the change."""
 
-    def __init__(self, workspace: Workspace, passed: int) -> None:
+    def __init__(self, workspace: Workspace, passed: set[str]) -> None:
         self.workspace, self.job = workspace, workspace.job
         self.passed = passed
         self.tries = 0
@@ -55,14 +55,15 @@ class Mending:
         """Let the model read and try, until a try works or it has had enough."""
         origin = self._new_workspace()
         ran = [step.command for step in self.workspace.helper(Preparer).steps]
-        facts = [f"The set-up ran: {ran}", f"The checks: {checks}", f"Tests that pass now: {self.passed}"]
+        facts = [f"The set-up ran: {ran}", f"The checks: {checks}", f"Tests that pass now: {len(self.passed)}"]
         first = paragraphs(repository_text(origin, facts), tagged("request", untrusted(failures)))
         conversation = Conversation(self.job, prompt("mend", tries=str(MAX_TRIES)), Prompt(first))
         tools = [Tool(function, workspace=origin) for function in (list_files, read_file, search)]
         Agent(self.job, conversation, [*tools, Tool(self.try_setup)], max_steps=MAX_STEPS).run()
 
     def try_setup(self, commands: Commands, checks: Checks = None) -> Ending:
-        """Run set-up commands in a new, empty environment, and then the checks. If more tests pass, you are done."""
+        """Run set-up commands in a new, empty environment, and then the checks. You are done if more tests pass,
+        and all that passed before."""
         if checks and self.job.settings.checks is not None:
             raise ToolError("The maintainers have chosen the checks. Leave `checks` out.")
         if not commands:
@@ -91,11 +92,15 @@ class Mending:
         runs = Checking(trial).runs_on(trial.origin)
         # A command of the model's that reports no single tests may test nothing.
         passed = _passed({command: run for command, run in runs.items() if run.tests or not recipe.checks})
+        # A test that the recipe leaves out could no longer show what the change breaks.
         if passed > self.passed:
             self.workspace.helper(Preparer).adopt(preparer)
             return ""
         outputs = [f"`{command}`:\n{clip(run.output, MAX_OUTPUT)}" for command, run in runs.items()]
-        return paragraphs(f"The set-up ran, but only {count(passed, 'test')} passed.", *outputs)
+        problem = f"The set-up ran, but only {count(len(passed), 'test')} passed."
+        if self.passed - passed:
+            problem += f" These passed before, and must pass still: {some(sorted(self.passed - passed))}."
+        return paragraphs(problem, *outputs)
 
     def _new_workspace(self) -> Workspace:
         """With the origin's history alone, and without the network that the settings may give to checks."""
@@ -112,19 +117,19 @@ def _starts_from_default(workspace: Workspace) -> bool:
         return False
 
 
-def _passed(runs: dict[str, Run]) -> int:
-    """The number of tests that passed. A command that reports none counts as one."""
-    passed = 0
-    for run in runs.values():
+def _passed(runs: dict[str, Run]) -> set[str]:
+    """The names of the tests that passed. A command that reports none counts as one."""
+    passed: set[str] = set()
+    for command, run in runs.items():
         if run.results:
-            passed += len(run.having(Status.PASSED))
+            passed.update(map(str, run.having(Status.PASSED)))
         elif run.own.passed:
-            passed += 1
+            passed.add(command)
     return passed
 
 
 def _loads_whole(run: Run) -> bool:
-    """Whether a check has passing tests, and no file of tests that failed to load. Without tests, whether it passes."""
+    """Whether a check has passing tests and no file that failed to load, or has no single tests and passes."""
     if not run.results:
         return run.own.passed
     unloaded = [result for result in run.results.values() if result.group and result.failed]

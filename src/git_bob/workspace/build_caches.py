@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path, PurePosixPath
 
+from git_bob.core.forge import Change
 from git_bob.workspace.export import Export
 
 _C_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx")
@@ -18,6 +19,14 @@ def cache_variables(files: Export, folder: Path) -> dict[str, str]:
         variables["CMAKE_C_COMPILER_LAUNCHER"] = "ccache"
         variables["CMAKE_CXX_COMPILER_LAUNCHER"] = "ccache"
     return variables
+
+
+def cargo_can_follow(change: Change) -> bool:
+    """Whether cargo rebuilds all that a change bears on. It keeps the program of a deleted file, for one."""
+    path = PurePosixPath(change.path)
+    if path.suffix != ".rs" or path.name == "build.rs":
+        return False
+    return "tests" in path.parts or not (change.added or change.deleted)
 
 
 def cargo_caches(files: Export) -> list[Path]:

@@ -108,13 +108,13 @@ class Checking:
         workspace = self.workspace
         if workspace.no_sandbox:
             return self.unchecked(base, tree, workspace.no_sandbox)
-        commands = self.commands(base, tree)
-        if commands or verify:
+        if self.commands(base, tree) or verify:
             with self._running():
                 obstacle = self._make_ready(base, tree)
                 if obstacle:
                     return self.unchecked(base, tree, obstacle)
-                evidence = self._check(base, tree, commands, verify)
+                # Asked again, as a mended set-up may have brought other checks.
+                evidence = self._check(base, tree, self.commands(base, tree), verify)
         else:
             evidence = self._checker.check(base, tree, [])
         executions = workspace.helper(Notebooks).executions
@@ -124,6 +124,9 @@ class Checking:
     def _make_ready(self, base: str, tree: str) -> str:
         """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""
         workspace = self.workspace
+        crash = workspace.helper(Preparer).crash
+        if crash:
+            return crash
         preparation = workspace.preparation
         assert preparation is not None
         preparation.follow(base, tree)
@@ -166,9 +169,12 @@ class Checking:
             return self._checker.failing_under(tree, reference, self.commands(reference))
 
     def runs_on(self, source: str) -> dict[str, Run]:
-        """What each check shows on a tree or commit."""
+        """What a tree or commit's own checks show on it."""
         with self._running():
-            return {command: self._checker.run(source, command) for command in self.commands()}
+            commands = self.workspace.helper(Preparer).checks
+            if commands is None:
+                commands = usual_checks(self.workspace.project(source))
+            return {command: self._checker.run(source, command) for command in commands}
 
     def passes(self, command: str) -> bool:
         """Whether a command passes on the workspace's commit."""

@@ -63,7 +63,7 @@ class Export:
         if due:
             self._git("checkout-index", "--index", "--force", "-z", "--stdin", stdin=joined(due))
             self.unwritten.difference_update(due)
-            self._fill_in(self._in_lfs.intersection(due))
+            self._fill_in(self.in_lfs.intersection(due))
 
     def write_all(self) -> None:
         """Put every file on disk."""
@@ -79,6 +79,14 @@ class Export:
         self.write([path, *ancestors])
         if path in self._folders and not (self.root / path).is_dir():
             self.write(self._unwritten_below(path)[:1])
+
+    def copy_index(self, target: Path) -> None:
+        """Give a command's git the index. Without git-lfs, it would take each file's content for a change."""
+        draft = target.with_suffix(".new")
+        shutil.copy2(self.index, draft)
+        if self.in_lfs:
+            self._git("update-index", "--assume-unchanged", "-z", "--stdin", stdin=joined(self.in_lfs), index=draft)
+        draft.replace(target)
 
     def _fill_in(self, paths: Iterable[str]) -> None:
         """Replace pointers into Git LFS by their content."""
@@ -119,7 +127,7 @@ class Export:
         self._files = frozenset(self.paths)
         self._folders = _folders_of(self.paths)
         self._has_attributes = any(path.endswith(".gitattributes") for path in modes)
-        self._in_lfs = set(in_lfs(self.store, source, self.paths) if self._has_attributes else ())
+        self.in_lfs = set(in_lfs(self.store, source, self.paths) if self._has_attributes else ())
 
         # So marked, a `.gitignore` that is hidden still holds: git reads it from the index.
         unseen = [path for path in modes.keys() - self._files if PurePosixPath(path).name == ".gitignore"]

@@ -1,6 +1,7 @@
 """What Git LFS means for the checks and the commit of a change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from git_bob.core.forge import Change
 from git_bob.core.markdown import code
@@ -29,6 +30,16 @@ def content_of(store: Store, blob: str) -> bytes:
     pointer = parse_pointer(data)
     file = store.large_files.find(pointer) if pointer else None
     return file.read_bytes() if file else data
+
+
+def with_content(store: Store, base: str, tree: str) -> str:
+    """A tree in which the pointers that are new since `base` have given way to their content."""
+    changes = {change.path: change for change in store.changes(base, tree) if not change.deleted}
+    filled = []
+    for path in pointers(store, tree, list(changes)):
+        blob = store.line("hash-object", "-w", "--stdin", stdin=content_of(store, changes[path].blob))
+        filled.append(replace(changes[path], blob=blob))
+    return store.with_changes(tree, filled) if filled else tree
 
 
 def obstacle(store: Store, base: str, result: str, changes: Sequence[Change]) -> str:

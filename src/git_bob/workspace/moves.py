@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from git_bob.core.caches import is_litter
 from git_bob.core.forge import Change
+from git_bob.git.lfs import pointer_to
 from git_bob.git.store import Store
 from git_bob.workspace.large_files import in_lfs
 
@@ -27,13 +28,16 @@ def lfs_pointers(store: Store, tree: str, deleted: Collection[Change]) -> set[st
     return {change.old_blob for change in deleted if change.path in large}
 
 
-def moved_to(store: Store, deleted: Collection[Change], files: Collection[Path]) -> list[str]:
-    """The deleted paths that had the name or the content of one of these files."""
+def moved_to(store: Store, tree: str, deleted: Collection[Change], files: Collection[Path]) -> list[str]:
+    """The paths, deleted from a tree, that had the name or the content of one of these files."""
     if not (deleted and files):
         return []
     names = {file.name for file in files}
     listing = b"".join(os.fsencode(file) + b"\n" for file in files if _can_be_hashed(file))
     contents = set(store.line("hash-object", "--no-filters", "--stdin-paths", stdin=listing).split())
+    if lfs_pointers(store, tree, deleted):
+        for file in filter(_can_be_hashed, files):
+            contents.add(store.line("hash-object", "--stdin", stdin=bytes(pointer_to(file))))
     return [gone.path for gone in deleted if gone.old_blob in contents or PurePosixPath(gone.path).name in names]
 
 

@@ -11,7 +11,9 @@ from threading import Event
 
 import yaml
 
+from git_bob.core.errors import BobError, unexpected
 from git_bob.core.forge import Change
+from git_bob.core.log import log
 from git_bob.ecosystems.base import Python
 from git_bob.ecosystems.project import Project
 from git_bob.environment import python
@@ -50,6 +52,8 @@ class Preparer:
         self.cancel = Event()
         self.recipe: Recipe | None = None
         self.mend: Callable[[str], None] = lambda _: None
+        # Why a set-up in the background did not get to its end, if it did not.
+        self.crash = ""
         self._background: Future[None] | None = None
         self._is_over = False
         self._news = ""
@@ -89,7 +93,7 @@ class Preparer:
         self._is_over = True
         with self.workspace.job.budget.clock(running=False):
             if self._background:
-                self._background.result()
+                self._join(self._background)
             else:
                 self._run(then=lambda: None)
             if self._news and self.workspace.job.settings.setup is None:
@@ -105,9 +109,15 @@ class Preparer:
         self.recipe = other.recipe
         self._news = f"The usual set-up failed, and these settings took its place:\n{other.recipe.as_settings()}"
 
+    def online(self, scene: Scene, command: str) -> Scene:
+        """A scene with the network. From a recipe's first command on, which may sway the rest, only registries."""
+        commands = {command, *(step.command for step in self.steps)}
+        if self.recipe and not commands.isdisjoint(self.recipe.setup):
+            return replace(scene, network=False, proxy=self._registries)
+        return replace(scene, network=True)
+
     @cached_property
-    def registries(self) -> Proxy:
-        """The way out for a recipe's commands."""
+    def _registries(self) -> Proxy:
         job = self.workspace.job
         proxy = Proxy(registry_hosts(), Path(tempfile.mkdtemp(dir=job.scratch)))
         job.cleanup.callback(proxy.close)
@@ -119,6 +129,15 @@ class Preparer:
             return ""
         news, self._news = self._news, ""
         return news
+
+    def _join(self, background: Future[None]) -> None:
+        """The model is at work by now, and its work is worth keeping without a verdict."""
+        try:
+            background.result()
+        except Exception as error:
+            log.exception("The set-up failed.")
+            reason = str(error) if isinstance(error, BobError) else unexpected(error)
+            self.crash = f"The set-up broke off. {reason}"
 
     def _run(self, then: Callable[[], None]) -> None:
         workspace = self.workspace
@@ -164,10 +183,7 @@ class _Export:
         return self.tree.made()
 
     def install(self, command: str) -> CommandResult:
-        scene = self.workspace.setup_scene(self.tree)
-        preparer = self.workspace.helper(Preparer)
-        if preparer.recipe and command in preparer.recipe.setup:
-            scene = replace(scene, network=False, proxy=preparer.registries)
+        scene = self.workspace.helper(Preparer).online(self.workspace.setup_scene(self.tree), command)
         return self._run(command, scene)
 
     def build(self, command: str, products: Mapping[Path, Path]) -> CommandResult:
@@ -213,7 +229,9 @@ class _Site:
         variables = environment.variables(with_python=access is not Access.NETWORK)
         scene = Scene(tree, tmp, lent, variables=variables, cancel=workspace.helper(Preparer).cancel)
         if access is not Access.NONE:
-            scene = replace(scene, writable=(environment.folder,), network=access is Access.NETWORK)
+            scene = replace(scene, writable=(environment.folder,))
+        if access is Access.NETWORK:
+            scene = workspace.helper(Preparer).online(scene, command)
         return sandbox.run(workspace.sandbox, command, scene, SETUP_SECONDS), tree
 
     def note(self, text: str) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from git_bob.core.files import remove
 from git_bob.git.store import Store
-from git_bob.workspace.build_caches import cargo_caches
+from git_bob.workspace.build_caches import cargo_caches, cargo_can_follow
 from git_bob.workspace.export import Export, stamp_of
 
 
@@ -29,15 +29,17 @@ class Reusable(Export):
             remove(leftover)
         self.tmp.mkdir()
 
-        caches = self._set_caches_aside()
-        if source != self.source:
-            changed = [change.path for change in self.store.changes(self.source, source)]
+        changes = self.store.changes(self.source, source)
+        caches = self._set_caches_aside() if all(map(cargo_can_follow, changes)) else {}
+        if changes:
+            changed = [change.path for change in changes]
             # cargo trusts a file that is older than its cache, and a build script may not name all that it reads.
             if caches or any(path.endswith(".gitattributes") for path in changed):
                 self._stamps.clear()
             for path in changed:
                 self._stamps.pop(path, None)
             self._list(source)
+        self.source = source
 
         intact = set(self._clean(""))
         due = self._files - intact
@@ -45,9 +47,8 @@ class Reusable(Export):
         self.write_all()
         self._stamps = {path: self._stamps[path] for path in intact} | {path: self._stamp(path) for path in due}
         for place, aside in caches.items():
-            if place in cargo_caches(self):
-                place.parent.mkdir()
-                aside.rename(place)
+            place.parent.mkdir()
+            aside.rename(place)
 
     def _set_caches_aside(self) -> dict[Path, Path]:
         caches = {}

@@ -14,7 +14,7 @@ from git_bob.core.files import remove
 from git_bob.core.forge import Change
 from git_bob.formats.limits import LARGEST_FILE
 from git_bob.git.command import GitError, joined, split
-from git_bob.git.lfs import pointer_in
+from git_bob.git.lfs import begins_as_pointer, pointer_to
 from git_bob.workspace.export import Export
 from git_bob.workspace.gate import HIDDEN_FILE, is_protected
 from git_bob.workspace.large_files import in_lfs, why_not_uploaded
@@ -89,7 +89,8 @@ class Tree(Export):
         if any(map(is_litter, deleted)):
             added += moved_litter(deleted, split(self._git("ls-files", "-z", "--others")))
         written += [path for path in added if not is_lent(path)]
-        withheld = {path: reason for path in written if (reason := self._unfit(path))}
+        for_lfs = self._for_lfs(written)
+        withheld = {path: reason for path in written if (reason := self._unfit(path, path in for_lfs))}
         withheld |= {path: IN_SUBMODULE for path in self.submodules if not is_lent(path) and self._filled(path)}
         written = [path for path in written if path not in withheld]
         new = [path for path in written if path not in touched]
@@ -100,7 +101,7 @@ class Tree(Export):
         index = self.folder / "frozen"
         shutil.copy2(self.index, index)
         self._git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(deleted), index=index)
-        large = self._add_to_lfs(written, index)
+        large = self._add_to_lfs([path for path in written if path in for_lfs], index)
         withheld |= self._add([path for path in written if path not in large], index)
         return self._screened(self._git("write-tree", index=index).decode().strip(), withheld)
 
@@ -108,14 +109,18 @@ class Tree(Export):
         """Whether a file still has its content from Git LFS, which git takes for a change to the pointer."""
         return path in self._filled_in and self._filled_in[path] == self._stamp(path)
 
-    def _add_to_lfs(self, paths: list[str], index: Path) -> set[str]:
-        """Write pointers into an index, for those files that belong in Git LFS. Gives their paths."""
+    def _for_lfs(self, paths: list[str]) -> set[str]:
+        """Those of some paths that `.gitattributes`, as they are on disk, send to Git LFS."""
         fields = split(self._git("check-attr", "-z", "--stdin", "filter", stdin=joined(paths))) if paths else []
+        return {path for path, value in zip(fields[::3], fields[2::3], strict=True) if value == "lfs"}
+
+    def _add_to_lfs(self, paths: list[str], index: Path) -> set[str]:
+        """Write pointers into an index, for those files that have content of their own. Gives their paths."""
         rows = {}
-        for path, value in zip(fields[::3], fields[2::3], strict=True):
+        for path in paths:
             file = self.root / path
             status = file.lstat()
-            if value == "lfs" and stat.S_ISREG(status.st_mode) and status.st_size and not pointer_in(file):
+            if stat.S_ISREG(status.st_mode) and status.st_size and not begins_as_pointer(file):
                 blob = self.store.line("hash-object", "-w", "--stdin", stdin=bytes(self.store.large_files.add(file)))
                 mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
                 rows[path] = f"{mode} {blob}\t{path}"
@@ -150,7 +155,7 @@ class Tree(Export):
         folder = self.root / path
         return _is_at(folder) and not folder.is_symlink() and any(folder.glob("*"))
 
-    def _unfit(self, path: str) -> str:
+    def _unfit(self, path: str, is_for_lfs: bool) -> str:
         file = self.root / path
         status = file.lstat()
         if self.hides(path):
@@ -164,7 +169,9 @@ class Tree(Export):
             return "it is not a regular file"
         if not os.access(file, os.R_OK):
             file.chmod(status.st_mode | stat.S_IRUSR)
-        return f"it is larger than {LARGEST_FILE // 10**6} MB" if status.st_size > LARGEST_FILE else ""
+        if status.st_size <= LARGEST_FILE or (is_for_lfs and self.store.large_files.find(pointer_to(file))):
+            return ""
+        return f"it is larger than {LARGEST_FILE // 10**6} MB"
 
     def _screened(self, tree: str, withheld: dict[str, str]) -> Frozen:
         """Judge the diff itself, so that nothing depends on how the files got into it."""
@@ -186,7 +193,7 @@ class Tree(Export):
         lost = [path for path, reason in withheld.items() if reason != PROTECTED]
         present = [file for path in lost if _is_at(file := self.root / path)]
         present += [file for path in lost if withheld[path] == IN_SUBMODULE for file in (self.root / path).rglob("*")]
-        for path in moved_to(self.store, deleted, present):
+        for path in moved_to(self.store, self.source, deleted, present):
             withheld.setdefault(path, "it was moved to a place that is left out, so it stays where it was")
         staying = {change.path for change in changes if change.deleted and change.path in withheld}
         folders = {str(parent) for path in staying for parent in PurePosixPath(path).parents}

@@ -77,6 +77,7 @@ class Workspace:
         # What set-up makes cannot be changed, so a change waits for one that runs in the background.
         self.before_change: Callable[[], None] = lambda: None
         self._making_scene = Lock()
+        self._is_written_out = False
         # A submodule comes whole, so it could hold a hidden file.
         self.submodules = Submodules(job.checkout, job.scratch, usable=not self.hidden)
         self._projects: dict[str, Project] = {}
@@ -125,6 +126,9 @@ class Workspace:
         file = self.gate.resolve(path, follow)
         self.before_change()
         self.tree.write_below(self.gate.relative(file))
+        # The other files must be written by the old rules.
+        if file.name == ".gitattributes":
+            self.tree.write_all()
         if self.is_lent(self.gate.relative(file)):
             raise ToolError(f"{path} is an installed dependency or a mounted file, and cannot be changed.")
         if any(file.is_relative_to(self.tree.root / place) for place in self.tree.submodules):
@@ -252,7 +256,7 @@ class Workspace:
             overlays = lending.make_private(tree, environment.private_folders, lent, self.sandbox.name == "bubblewrap")
         with self._making_scene:
             history, proxy = self._history, self._proxy
-        if tree is self.tree and tree.unwritten:
+        if tree is self.tree and not self._is_written_out:
             self._write_out(history)
         if history:
             lent[Path(".git")] = history
@@ -274,11 +278,17 @@ class Workspace:
         )
 
     def _write_out(self, history: Path | None) -> None:
-        """Put all of the model's files on disk. With their times in its index, a command's git need not read them."""
+        """Put all of the model's files on disk, before its first command."""
+        self._is_written_out = True
         self.tree.write_all()
+        # make must take the model's edits for newer than the rest.
+        for path in self.written:
+            file = self.tree.root / path
+            if file.resolve() == file and file.is_file():
+                file.touch()
+        # With the files' times in its index, a command's git need not read them.
         if history:
-            shutil.copy2(self.tree.index, history / "index.new")
-            (history / "index.new").replace(history / "index")
+            self.tree.copy_index(history / "index")
 
     def setup_scene(self, tree: Tree) -> Scene:
         """What a set-up command is given: the network, a home folder that lasts, and a writable environment."""
@@ -362,5 +372,5 @@ class Workspace:
             return None
         target = self.tree.folder / "history"
         write_history(self.store, self.commit, target, self.whole)
-        shutil.copy2(self.tree.index, target / "index")
+        self.tree.copy_index(target / "index")
         return target

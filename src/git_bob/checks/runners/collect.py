@@ -21,6 +21,7 @@ _RUNNER = re.compile(
     r"(?:^|[;&|(]\s*|\b(?:-m|npx|run|exec)\s+|\s-m\s*)(?:\S*/)?(pytest|unittest|jest|vitest|mocha|ctest)(?![\w./-])"
     r"|\b(go test|cargo test|node --test)\b"
 )
+_MAVEN_TESTS = re.compile(r"\bmvn [^;&|]*(?<!\S)test(?!\S)")
 _JUNIT_NAME = re.compile(r"(?i)junit|xunit|^TEST-|^test[-_]?(?:results?|reports?)\.xml$")
 _REPORT_NAME = re.compile(r"(?i)^(?:results?|reports?)\.xml$")
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "git-bob"}
@@ -33,6 +34,7 @@ def collect(command: str, ended: CommandResult, root: Path, hooks: Path, files: 
     reports = sorted(_regular_files(hooks / "results"), key=lambda file: file.stat().st_mtime_ns)
     if not reports:
         reports = list(_junit_files([root, hooks.parent], hooks / "start.sh"))
+        reports = [file for file in reports if not _is_a_copy(file, root, files)]
     for file in reports:
         _enter(file, inside_root, files, report)
 
@@ -42,7 +44,7 @@ def collect(command: str, ended: CommandResult, root: Path, hooks: Path, files: 
         lost_without_a_word = result.status is Status.LOST and not result.message
         results[case] = replace(result, message=output if lost_without_a_word else printable(result.message))
     problem = _problem(command, ended, report, bool(reports))
-    obstacle = "" if results or problem else _obstacle(ended, bool(reports))
+    obstacle = "" if results or problem else _obstacle(command, ended, bool(reports))
     run = Run(ended.code, output, ended.seconds, results, problem, obstacle, went_on=_is_regular(hooks / "excused"))
     # What `go_on` in `shim.sh` took for a failed test was none, so the command did fail for another reason.
     if run.went_on and run.code == 0 and not any(result.failed for result in results.values()):
@@ -101,10 +103,12 @@ def _problem(command: str, ended: CommandResult, report: Report, reported: bool)
     return ""
 
 
-def _obstacle(ended: CommandResult, reported: bool) -> str:
+def _obstacle(command: str, ended: CommandResult, reported: bool) -> str:
     """Why a command without results tested nothing at all, if it did not."""
     # With 5, pytest and unittest say that they found nothing to run.
     if reported and (ended.code in (0, 5) or re.search("No test(s| files) found", ended.output)):
+        return NO_TESTS
+    if ended.passed and _MAVEN_TESTS.search(command):
         return NO_TESTS
     missing = re.search(r"([^\s:]+): (?:command )?not found", ended.output)
     if ended.code == 127 and missing:
@@ -125,6 +129,12 @@ def _junit_files(folders: list[Path], marker: Path) -> Iterator[Path]:
             for file in (Path(folder, name) for name in sorted(names) if name.endswith(".xml")):
                 if _is_regular(file) and file.stat().st_mtime_ns > began and _is_junit(file):
                     yield file
+
+
+def _is_a_copy(file: Path, root: Path, files: Files) -> bool:
+    """Whether a build has only copied a tracked file to another place, as Maven does with the tests' resources."""
+    text = _read(file).decode(errors="surrogateescape")
+    return any(root / path != file and files.text(path) == text for path in files.named(file.name))
 
 
 def _is_junit(file: Path) -> bool:

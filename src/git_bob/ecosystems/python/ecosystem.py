@@ -64,6 +64,8 @@ class Python(Ecosystem):
             setup.install_wheels(allowed)
 
     def build(self, project: Project, setup: Setup) -> list[Build]:
+        for needs in needs_of(project):
+            _prefer_the_tree(project, needs, setup)
         builds = []
         for folder in project.folders_with("pyproject.toml", "setup.py"):
             if compiled.is_compiled(project, folder):
@@ -112,14 +114,22 @@ def _install_itself(project: Project, needs: Needs, setup: Setup) -> None:
         setup.run(_pip(*(f"--editable=./{folder}" for folder in needs.members)))
     if not _is_package(project, needs.folder):
         return
-    root = compiled.import_root(project, needs.folder)
-    if root == "src":
-        setup.import_from(join(needs.folder, root))
     if setup.python().version and needs.name not in setup.python().local:
         extras = f"[{','.join(needs.extras)}]" if needs.extras else ""
         # An editable install of some compiled packages rebuilds on import, with tools that pip has thrown away.
         option = "" if compiled.is_compiled(project, needs.folder) else "--editable="
         setup.run(inside(needs.folder, _pip(f"{option}.{extras}")))
+
+
+def _prefer_the_tree(project: Project, needs: Needs, setup: Setup) -> None:
+    """Let tests import the package from the tree, also where set-up has installed a release of it."""
+    if not _is_package(project, needs.folder):
+        return
+    root = compiled.import_root(project, needs.folder)
+    python = setup.python()
+    is_a_release = needs.name in python.packages and needs.name not in python.local
+    if root == "src" or is_a_release:
+        setup.import_from(join(needs.folder, root))
 
 
 def _install_declared(project: Project, needs: Needs, setup: Setup) -> None:
