@@ -52,7 +52,8 @@ class Node(Ecosystem):
             if manager.package.startswith("@yarnpkg/"):
                 # Plug'n'Play would keep packages in the home folder, and needs Yarn to start every program.
                 setup.set_variable("YARN_NODE_LINKER", "node-modules")
-            setup.run(inside(folder, manager.install))
+            if not setup.run(inside(folder, manager.install)):
+                setup.run(inside(folder, _leniently(manager)), optional=True)
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
         for folder in new.folders_with("package.json"):
@@ -118,6 +119,17 @@ def _manager(project: Project, folder: str) -> _Manager:
             return _Manager("yarn", f"yarn@{version or 1}", "yarn install --frozen-lockfile")
         return _Manager("yarn", f"@yarnpkg/cli-dist@{version or 'latest'}", "yarn install --no-immutable")
     return _Manager("npm", "", _NPM_INSTALL)
+
+
+def _leniently(manager: _Manager) -> str:
+    """An install that no script and no outdated lock file stops. The tests may do without a downloaded browser."""
+    if manager.program == "npm":
+        return "npm install --no-audit --no-fund --no-save --ignore-scripts --legacy-peer-deps"
+    if manager.program == "pnpm":
+        return "pnpm install --no-frozen-lockfile --ignore-scripts"
+    if manager.package.startswith("@yarnpkg/"):
+        return f"{manager.install} --mode=skip-build"
+    return "yarn install --ignore-scripts --ignore-engines"
 
 
 def _is_there(manager: _Manager, setup: Setup) -> bool:
