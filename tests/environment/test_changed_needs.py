@@ -98,6 +98,15 @@ def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(repo
 
 
 @needs_npm
+def test_tests_run_although_an_install_script_fails(branch, registry):
+    registry.publish("browser", {"index.js": "exports.two = 2"}, scripts={"postinstall": "echo cannot download; false"})
+    package = {"scripts": {"test": "node --test"}, "devDependencies": {"browser": "1"}}
+    test = "require('node:test')('two', () => require('assert').equal(require('./a').two, require('browser').two))"
+    base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": test}
+    assert branch.prove(base, {"a.js": "exports.two = 2"})["verdict"] == "proven"
+
+
+@needs_npm
 def test_the_projects_package_manager_is_provided_and_setup_can_install_programs(repo, registry):
     for name in ("pnpm", "linter"):
         script = f"#!/bin/sh\necho the stand-in for {name}\n"
