@@ -17,7 +17,9 @@ from support.packages import python_with_only_pytest
 
 RELEASE = "560a471"
 REPEATS = 3
-WITH_A_TEST = (FIX, call("write_file", path="test_gcd.py", content=TEST), finish(), finish())
+# The first release proves nothing without `verify`.
+DONE = finish(verify="python3 -m pytest -q test_gcd.py")
+WITH_A_TEST = (FIX, call("write_file", path="test_gcd.py", content=TEST), DONE, DONE)
 OLD_TEST = "from gcd import gcd\n\n\ndef test_zero():\n    assert gcd(5, 0) == 5\n"
 REQUIREMENTS = "numpy\nscipy\npytest\n"
 # The job's way to the package index.

@@ -1,6 +1,7 @@
 """Each side of a change is tested against its own build, and with its own submodules."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -107,3 +108,12 @@ def test_a_moved_submodule_that_is_not_checked_out_gives_no_verdict(repo, librar
     run = repo.comment("git-bob prove", on=repo.pull_request({"lib": Submodule(library)}))
     assert run.outputs["verdict"] == "unverified"
     assert "moves the submodule `lib`" in repo.posts[0]
+
+
+@pytest.mark.real
+def test_ccache_stays_warm_between_checks(branch, cache):
+    branch.env["PATH"] = f"{cache}/runners/bin:{branch.env['PATH']}"
+    check = 'ccache cc -c main.c && cc -o program main.o && ccache --print-stats && [ "$(./program)" = 3 ]'
+    base = {"main.c": PROGRAM, ".git-bob.yml": json.dumps({"checks": [check]})}
+    assert branch.prove(base, {"main.c": PROGRAM.replace("2 - 1", "2 + 1")}, "--verbose")["verdict"] == "proven"
+    assert re.search(r"(?m)^(?:direct|preprocessed)_cache_hit\s+[1-9]", branch.run.log)

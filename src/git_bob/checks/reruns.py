@@ -49,7 +49,8 @@ def _alone(suite: Suite, trees: tuple[str, str], findings: list[Finding], attemp
 
 def _repeat(runs: Runs, suite: Suite, trees: tuple[str, str], findings: list[Finding]) -> dict[Case, Finding | None]:
     orders = _alone(suite, trees, findings, attempt=1)
-    if all(run.seconds <= QUICK_SECONDS for run in runs.get_all(orders)):
+    is_quick_as_a_whole = max(suite.before.seconds, suite.after.seconds) <= QUICK_SECONDS
+    if is_quick_as_a_whole or all(run.seconds <= QUICK_SECONDS for run in runs.get_all(orders)):
         for attempt in range(2, QUICK_REPEATS + 1):
             orders += _alone(suite, trees, findings, attempt)
     repeats = runs.get_all(orders)

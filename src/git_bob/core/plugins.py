@@ -4,7 +4,8 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any
 
 from git_bob.core.environ import env
@@ -31,7 +32,7 @@ class Plugin:
     @property
     def built_in(self) -> bool:
         """Whether it comes with git-bob."""
-        return self.entry.dist is not None and self.entry.dist.name == "git-bob"
+        return self.entry.dist is not None and _name_of(self.entry.dist) == "git-bob"
 
     @property
     def origin(self) -> str:
@@ -62,6 +63,12 @@ class Plugin:
                 "Update or remove that package."
             ) from error
         return loaded
+
+
+@cache
+def _name_of(package: Distribution) -> str:
+    """Each look at a package's name would parse all of its metadata again."""
+    return package.name
 
 
 def installed(group: str) -> list[Plugin]:

@@ -1,5 +1,6 @@
 """The files of a tree, as an ecosystem reads them."""
 
+import copy
 import json
 import posixpath
 import re
@@ -30,6 +31,12 @@ class Project:
         self._texts: dict[str, str] = {}
         self._data: dict[str, dict[str, Any]] = {}
         self._matches: dict[str, list[str]] = {}
+
+    def with_other_texts(self, read: Callable[[str], bytes | None]) -> "Project":
+        """A tree with the same paths, which need not be searched again."""
+        other = copy.copy(self)
+        other._read, other._texts, other._data = read, {}, {}
+        return other
 
     def has(self, *parts: str) -> bool:
         """Whether there is a file at a path."""

@@ -79,6 +79,7 @@ class Checking:
     def _checker(self) -> Checker:
         workspace = self.workspace
         pool = Pool(workspace.store, workspace.job.scratch, workspace.hides)
+        workspace.job.cleanup.callback(pool.close)
         checker = Checker(workspace.store, _Sandbox(workspace, pool), self.seconds)
         workspace.job.cleanup.callback(checker.close)
         return checker

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from git_bob.core.forge import Change
 from git_bob.core.markdown import code
@@ -9,12 +10,18 @@ from git_bob.core.text import some
 from git_bob.git.lfs import Pointer, parse_pointer
 from git_bob.git.store import Store
 
+MAX_LOOKS = 5
+
 _CURE = "Check the repository out with `lfs: true`."
 
 
 def in_lfs(store: Store, tree: str, paths: Sequence[str]) -> list[str]:
     """Those of some paths that a tree's `.gitattributes` send to Git LFS."""
-    filters = store.attribute(tree, "filter", paths) if paths else {}
+    folders = {folder for path in paths for folder in PurePosixPath(path).parents}
+    # git would first read the whole tree.
+    if len(folders) <= MAX_LOOKS and not any(store.entry(tree, str(folder / ".gitattributes")) for folder in folders):
+        return []
+    filters = store.attribute(tree, "filter", paths)
     return [path for path in paths if filters[path] == "lfs"]
 
 

@@ -5,6 +5,7 @@ import stat
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -59,7 +60,7 @@ class Reusable(Export):
 
     def _clean(self, prefix: str) -> Iterator[str]:
         """Delete all in a folder that is not as it was written. Gives the files that are."""
-        for entry in list(os.scandir(self.root / prefix)):
+        for entry in list(os.scandir(f"{self.root}/{prefix}")):
             path = prefix + entry.name
             status = entry.stat(follow_symlinks=False)
             if path in self._folders and status.st_mode == self._folder_mode:
@@ -77,13 +78,21 @@ class Pool:
         self.store, self.scratch, self.hides = store, scratch, hides
         self._idle: list[Reusable] = []
         self._lock = threading.Lock()
+        self._resetting = threading.Lock()
+
+    def close(self) -> None:
+        """Delete the exports, side by side, as that mostly waits for the disk."""
+        with ThreadPoolExecutor() as threads:
+            threads.map(remove, [files.folder for files in self._idle])
 
     @contextmanager
     def export(self, source: str) -> Iterator[Export]:
         """The files of a tree, for a command that leaves no process behind."""
         files = self._take(source)
         if files:
-            files.reset_to(source)
+            # Two threads that look at many files spend most of their time in handing Python's lock over.
+            with self._resetting:
+                files.reset_to(source)
         else:
             files = Reusable(self.store, source, self.scratch, self.hides)
         yield files

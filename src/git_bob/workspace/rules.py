@@ -34,7 +34,7 @@ def read_rules(
         return content
 
     nested = [path for path in paths if path.endswith(f"/{HIDDEN_FILE}")]
-    for path in paths:
+    for path in (path for path in paths if "bob" in path.lower()):
         if (name := _meant_by(path)) and name != path and not read(name):
             raise BobError(f"`{path}` would not be read, and its rules would not hold. Rename it to `{name}`.")
     hidden = patterns({name: text(name) for name in (HIDDEN_FILE, *nested)})

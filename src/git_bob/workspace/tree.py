@@ -21,6 +21,7 @@ from git_bob.workspace.large_files import in_lfs, why_not_uploaded
 from git_bob.workspace.moves import lfs_pointers, moved_litter, moved_to
 
 MOST_FILES = 5_000
+MAX_NAMED_PATHS = 100
 PROTECTED = "CI definitions and the bot's own settings are never pushed"
 IN_SUBMODULE = "it is a submodule, whose files belong to another repository"
 
@@ -75,12 +76,7 @@ class Tree(Export):
 
     def freeze(self, is_lent: Callable[[str], bool]) -> Frozen:
         """Write the files into git, and sort the changes into those that may be published and the rest."""
-        # A sandbox that moves files changes their times and inodes, which git would take for edits.
-        self._git("update-index", "-q", "--ignore-submodules", "--ignore-missing", "--refresh")
-        # Submodules are left alone: looking into one would run git with a configuration that the model wrote.
-        fields = split(self._git("diff-files", "-z", "--name-status", "--ignore-submodules=all"))
-        rows = zip(fields[1::2], fields[::2], strict=True)
-        touched = {path: status for path, status in rows if path not in self.unwritten}
+        touched = self._touched()
         deleted = [path for path, status in touched.items() if status == "D" and not self.hides(path)]
         written = [path for path, status in touched.items() if status != "D" and not self._is_as_filled_in(path)]
         as_exported = self._as_exported([path for path in written if touched[path] == "M"])
@@ -104,6 +100,22 @@ class Tree(Export):
         large = self._add_to_lfs([path for path in written if path in for_lfs], index)
         withheld |= self._add([path for path in written if path not in large], index)
         return self._screened(self._git("write-tree", index=index).decode().strip(), withheld)
+
+    def _touched(self) -> dict[str, str]:
+        """The tracked paths that differ on disk, each with git's letter for how."""
+        # Submodules are left alone: looking into one would run git with a configuration that the model wrote.
+        options = ["-z", "--name-status", "--ignore-submodules=all"]
+        on_disk = self._files - self.unwritten
+        if not on_disk:
+            return {}
+        if self.unwritten and len(on_disk) <= MAX_NAMED_PATHS:
+            options += ["--", *(f":(literal){path}" for path in on_disk)]
+        else:
+            # A sandbox that moves files changes their times and inodes, which git would take for edits.
+            self._git("update-index", "-q", "--ignore-submodules", "--ignore-missing", "--refresh")
+        fields = split(self._git("diff-files", *options))
+        rows = zip(fields[1::2], fields[::2], strict=True)
+        return {path: status for path, status in rows if path not in self.unwritten}
 
     def _is_as_filled_in(self, path: str) -> bool:
         """Whether a file still has its content from Git LFS, which git takes for a change to the pointer."""

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from threading import Event, Lock
 from typing import Any, TypeVar, cast
@@ -96,13 +96,17 @@ class Workspace:
     def project(self, source: str) -> Project:
         """A tree or commit as ecosystems read it, without the hidden files."""
         if source not in self._projects:
-            paths = self.tree.paths
-            if source != self.commit:
-                paths = [path for path in self.store.paths(source) if not self.hides(path)]
-            # A link could lead to a hidden file, whose lines would then be reported as requirements.
-            read = self.store.entry if self.hidden else self.store.read
-            self._projects[source] = Project(paths, lambda path: read(source, path))
+            self._projects[source] = self._read_project(source)
         return self._projects[source]
+
+    def _read_project(self, source: str) -> Project:
+        # A link could lead to a hidden file, whose lines would then be reported as requirements.
+        read = partial(self.store.entry if self.hidden else self.store.read, source)
+        if source == self.commit:
+            return Project(self.tree.paths, read)
+        if not any(change.added or change.deleted for change in self.store.changes(self.commit, source)):
+            return self.project(self.commit).with_other_texts(read)
+        return Project([path for path in self.store.paths(source) if not self.hides(path)], read)
 
     def readable(self, path: str) -> Path:
         """An existing regular file."""

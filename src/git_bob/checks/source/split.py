@@ -82,9 +82,11 @@ class Split:
     @cached_property
     def embedded_settings(self) -> list[str]:
         """The manifests in which the change alters how tests run."""
-        changed = (change.path for change in self.base.store.changes(self.base.tree, self.overlay.tree))
-        source = {change.path for change in self.source}
-        return [path for path in changed if path in source and not language_of(path)]
+        no_code = {change.path for change in self.source if not language_of(change.path)}
+        if not no_code:
+            return []
+        changes = self.base.store.changes(self.base.tree, self.overlay.tree)
+        return [change.path for change in changes if change.path in no_code]
 
     def file_of(self, case: Case) -> str:
         """A test's file. Where its runner names none, a changed test file of the same name, if there is one."""
