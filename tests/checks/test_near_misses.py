@@ -47,6 +47,22 @@ CHANGES = {
             head="import calc\nfrom decimal import Decimal",
         ),
     ),
+    "a new flag, whose word is old": (
+        "tested",
+        python(
+            "def main(words, plain=True):\n    return 2\n",
+            "def main(words, plain=True):\n    return 0 if '--plain' in words else 2\n",
+            "assert calc.main(['--plain']) == 0",
+        ),
+    ),
+    "a new option that a comment has wished for": (
+        "tested",
+        javascript(
+            "// TODO: loud\nexports.say = (options) => 'a';\n",
+            "exports.say = (options) => (options.loud ? 'A' : 'a');\n",
+            "assert.equal(calc.say({loud: true}), 'A')",
+        ),
+    ),
     "a wrong type": (
         "proven",
         python(

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton, without_comments
 from git_bob.checks.source.embedded import Definition, python_definitions
 
 # What interpreters say of a name that is not there. An attribute that `None` or a list lacks is a real fault.
@@ -48,6 +48,7 @@ _DECLARED = re.compile(
     r"|^\s*(?:(?:static|async|get|set|public)\s+)*(?!(?:if|for|while|switch|catch)\b)(\w+)\s*\([^()]*\)[^(){};]*\{"
 )
 _OPTION = re.compile(r"""\b(?:opts?|options?|config|settings|params|kwargs)\??(?:\.(?:get|pop)\(["']|\.|\[["'])(\w+)""")
+_FLAG = re.compile(r"""(?<=["' ])--\w[\w-]*""")
 _JS_SIGNATURE = re.compile(
     r"\bfunction\s*\*?\s*(\w+)\s*(?:<[^()]*>)?\(|\b(\w+)\s*[=:]\s*(?:async\s*)?(?:function\s*\w*\s*)?\("
     r"|^[ \t]*(?:(?:static|async|public)\s+)*(?!(?:if|for|while|switch|catch|return)\b)"
@@ -81,6 +82,7 @@ class NewNames:
     definitions: set[str] = field(default_factory=set)
     parameters: set[tuple[str, str]] = field(default_factory=set)
     options: set[str] = field(default_factory=set)
+    flags: set[str] = field(default_factory=set)
     arity: dict[str, int] = field(default_factory=dict)
 
     def add(self, path: str, old: str | None, new: str) -> None:
@@ -91,7 +93,11 @@ class NewNames:
         self.definitions |= {name.rpartition(".")[2] for name in after.definitions - before.definitions}
         functions = {name.rpartition(".")[2] for name in before.definitions}
         self.parameters |= {pair for pair in after.parameters - before.parameters if pair[0] in functions}
-        old_words, old_lines = set(re.findall(r"\w+", old or "")), set((old or "").split("\n"))
+        # A comment may have wished for a name long before it came.
+        old_code = without_comments(path, old or "")
+        old_words, old_lines = set(re.findall(r"\w+", old_code)), set((old or "").split("\n"))
+        if language_of(path):
+            self.flags |= set(_FLAG.findall(without_comments(path, new))) - set(_FLAG.findall(old_code))
         self.options |= after.options - old_words
         self.keys |= after.keys - old_words
         self.text += "".join(f"{line}\n" for line in new.split("\n") if line not in old_lines)
@@ -108,7 +114,7 @@ def names_in(path: str, text: str) -> Names:
     """The names that a source file offers."""
     if not language_of(path):
         return Names()
-    names = Names(options={*_OPTION.findall(text), *re.findall(r"""["' ]--(\w+)""", text)})
+    names = Names(options=set(_OPTION.findall(text)))
     tree = parse_python(text) if language_of(path) == "python" else None
     if tree:
         _add_python(tree, names, exports_imports=path.endswith("__init__.py"))
@@ -258,6 +264,9 @@ def new_name_used(path: str, code: str, new: NewNames, unheard_of: set[str]) -> 
     for name in sorted(new.options):
         if re.search(rf"""[(,{{]\s*["']?{name}["']?\s*[=:]|--{name}\b""", code):
             return name
+    flags = new.flags.intersection(_FLAG.findall(code))
+    if flags:
+        return min(flags)
     return _argument_too_many(path, code, new)
 
 

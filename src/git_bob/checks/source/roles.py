@@ -30,6 +30,7 @@ TEST_SETTINGS = re.compile(
 _USUAL_NAME = re.compile(
     r"(?:^|/)(?:tests?|spec|testthat)/|^testing/|_spec\.(?:rb|lua)$|\.bats$"
     r"|(?:^|/)(?:tests?\.\w+|(?:run_?)?tests?[_-][^/]*|run_?tests?\.\w+|[^/]*[_.-]tests?\.\w+|[^/]*Tests?\.\w+)$"
+    r"|(?<!la)(?<!con)(?<!at)(?<!fas)(?<!shor)tests?\.(?:c|cc|cpp)$"
 )
 _MANIFEST = re.compile(r"\.(?:toml|cfg|lock|mod)$|(?:^|/)(?:package\.json|CMakeLists\.txt|Makefile)$")
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
