@@ -6,7 +6,14 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton, without_comments
+from git_bob.checks.source.code import (
+    JAVASCRIPT,
+    end_of_brackets,
+    language_of,
+    parse_python,
+    skeleton,
+    without_comments,
+)
 from git_bob.checks.source.embedded import Definition, python_definitions
 
 # What interpreters say of a name that is not there. An attribute that `None` or a list lacks is a real fault.
