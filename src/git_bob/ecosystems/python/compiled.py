@@ -46,7 +46,8 @@ def import_root(project: Project, folder: str) -> str:
 
 def build_of(project: Project, folder: str) -> Build:
     """Build a wheel, and unpack its compiled modules into the tree."""
-    wheel = 'pip wheel --quiet --no-build-isolation --no-deps --no-index --wheel-dir "$TMPDIR/wheel" .'
+    # As in an isolated build, a module in the tree must not take the place of a build tool's.
+    wheel = 'PYTHONPATH= pip wheel --quiet --no-build-isolation --no-deps --no-index --wheel-dir "$TMPDIR/wheel" .'
     unpack = shlex.join(["python3", "-c", _UNPACK, import_root(project, folder)]) + ' "$TMPDIR"/wheel/*.whl'
     ignores = "" if _COMPILES_PYTHON.search(_manifests(project, folder)) else _NEEDS_NO_BUILD
     return Build(inside(folder, f'{wheel} && {unpack} && rm -r "$TMPDIR/wheel"'), ignores)
