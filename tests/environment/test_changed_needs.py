@@ -55,14 +55,14 @@ def test_setup_never_runs_what_the_model_wrote_in_an_earlier_request(repo):
     repo.commit({"setup.sh": "echo trusted >&2; false", ".git-bob.yml": "setup: [sh setup.sh]"})
     repo.solve(write("setup.sh", "echo planted >&2; false"), finish())
     run = repo.solve(FIX, finish(), on=repo.pull)
-    assert "failed:\ntrusted" in run.model[0].text
+    assert "failed:\ntrusted" in run.results[0]
 
 
 def test_checks_do_not_switch_the_install_of_pytest_off(repo, index):
     make_wheel(index.folders[0], "pytest", {"pytest.py": "raise SystemExit(print('the stand-in for pytest'))"})
     repo.with_bare_python()
     repo.configure("checks: [python -m pytest]")
-    assert "Set-up: pip install --quiet pytest" in repo.solve(finish()).log
+    assert "Set-up: pip install --quiet pytest" in repo.solve(call("run", command="true"), finish()).log
 
 
 def test_a_wheels_programs_never_run_with_the_network(repo, index):
