@@ -4,7 +4,7 @@ import pytest
 
 from git_bob.core.settings import SandboxSettings
 from git_bob.sandbox import choice as sandbox
-from git_bob.sandbox.scene import Scene
+from git_bob.sandbox.spec import CommandSpec
 from git_bob.sandbox.unconfined import DECLINED
 
 
@@ -17,7 +17,7 @@ def test_each_command_needs_its_own_yes(tmp_path, system):
         return next(answers)
 
     box = sandbox.choose(SandboxSettings(), tmp_path, tmp_path, person, system=system)
-    ran = [sandbox.run(box, f"touch {name}.txt", Scene(tmp_path, tmp_path), 60) for name in "abc"]
+    ran = [sandbox.run(box, f"touch {name}.txt", CommandSpec(tmp_path, tmp_path), 60) for name in "abc"]
     assert [question.splitlines()[0] for question in questions] == ["touch a.txt", "touch b.txt", "touch c.txt"]
     assert [path.name for path in tmp_path.glob("*.txt")] == ["a.txt"]
     assert (ran[1].passed, ran[1].output.strip()) == (False, DECLINED)
@@ -29,4 +29,4 @@ def test_without_a_terminal_there_is_no_way_to_run(tmp_path):
 
 def test_kind_none_asks_nothing(tmp_path):
     box = sandbox.choose(SandboxSettings(kind="none"), tmp_path, tmp_path, pytest.fail, system="darwin")
-    assert sandbox.run(box, "true", Scene(tmp_path, tmp_path), 60).passed
+    assert sandbox.run(box, "true", CommandSpec(tmp_path, tmp_path), 60).passed

@@ -2,8 +2,8 @@
 
 import pytest
 
+from git_bob.core.grammar import find_command
 from git_bob.core.threads import Command
-from git_bob.intake.grammar import find_command
 from support.github import BOT, PERSONAL_TOKEN
 from support.harness import SOLVE
 from support.model import say

@@ -18,7 +18,7 @@ from git_bob.sandbox import choice as sandbox
 from git_bob.sandbox.inside import kernel
 from git_bob.sandbox.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI, landlock_abi
 from git_bob.sandbox.landlock import Landlock
-from git_bob.sandbox.scene import Scene
+from git_bob.sandbox.spec import CommandSpec
 from git_bob.sandbox.unconfined import Unconfined
 
 pytestmark = pytest.mark.landlock
@@ -34,17 +34,17 @@ class Stage:
             path.write_text(path.name)
         self.before = self.listing()
         self.box = Landlock(TCP_ABI if oldest else landlock_abi(), checkout, scratch)
-        self.scene = Scene(self.tree, scratch / "tmp", {Path("web/lent"): checkout / "web/lent"})
+        self.spec = CommandSpec(self.tree, scratch / "tmp", {Path("web/lent"): checkout / "web/lent"})
 
     def listing(self):
         paths = (self.checkout, *self.checkout.rglob("*"))
         return {path: (path.stat().st_mode, path.stat().st_uid, path.is_file() and path.read_text()) for path in paths}
 
-    def run(self, command, seconds=60, **scene):
-        return sandbox.run(self.box, command, replace(self.scene, **scene), seconds)
+    def run(self, command, seconds=60, **spec):
+        return sandbox.run(self.box, command, replace(self.spec, **spec), seconds)
 
-    def python(self, code, **scene):
-        return self.run(shlex.join([sys.executable, "-c", f"from socket import *; {code}"]), **scene)
+    def python(self, code, **spec):
+        return self.run(shlex.join([sys.executable, "-c", f"from socket import *; {code}"]), **spec)
 
 
 @pytest.fixture(autouse=True)
@@ -100,12 +100,12 @@ def test_a_lasting_command_cannot_kill_what_starts_later(stage):
 
 
 def test_the_self_test_notices_a_command_that_is_not_confined(stage):
-    assert "is open" in sandbox.run(Unconfined(), stage.box.self_test(), stage.scene, 60).output
+    assert "is open" in sandbox.run(Unconfined(), stage.box.self_test(), stage.spec, 60).output
 
 
 @pytest.mark.parametrize("oldest", [True])
 def test_a_kernel_runs_on_the_ports_that_are_kept_for_it(stage):
-    (notebook := stage.scene.tmp / "n.json").write_text(json.dumps(new_notebook(cells=[new_code_cell("6 * 7")])))
+    (notebook := stage.spec.tmp / "n.json").write_text(json.dumps(new_notebook(cells=[new_code_cell("6 * 7")])))
     program = Path(kernel.__file__).read_text()
     ran = stage.run(shlex.join(["exec", sys.executable, "-I", "-c", program, "notebook", "a.ipynb", str(notebook)]))
     assert ran.passed, ran.output
@@ -157,7 +157,7 @@ def test_the_checkout_comes_back_after_a_timeout_and_nothing_survives(stage):
 
 
 def test_the_checkout_comes_back_if_the_supervisor_is_killed(stage):
-    launch = stage.box.launch("touch new; echo ready; exec sleep 100", stage.scene)
+    launch = stage.box.launch("touch new; echo ready; exec sleep 100", stage.spec)
     with subprocess.Popen(launch.argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as supervisor:
         supervisor.stdin.write(b"\n")
         assert supervisor.stdout.readline() == b"ready\n"

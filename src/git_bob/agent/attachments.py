@@ -9,7 +9,7 @@ from git_bob.formats import files
 from git_bob.tools.links import Links, addresses
 from git_bob.workspace.workspace import Workspace
 
-MOST_SHOWN = 8
+MAX_SHOWN = 8
 PREVIEW_CHARACTERS = 1500
 
 
@@ -22,7 +22,7 @@ def attachments(workspace: Workspace, thread: str) -> Prompt:
     links.attached.update(found)
     texts: list[str] = []
     images: list[Image] = []
-    for url in found[-MOST_SHOWN:]:
+    for url in found[-MAX_SHOWN:]:
         try:
             fetched = links.fetch(url)
         except ToolError as error:
@@ -33,8 +33,8 @@ def attachments(workspace: Workspace, thread: str) -> Prompt:
         images += pictures[:1]
         place = f" It is picture {len(images)} of this message." if pictures else ""
         texts.append(tagged("attachment", untrusted(text) + place, url=url, name=one_line(fetched.name, 100)))
-    more = f"[{count(len(found) - MOST_SHOWN, 'earlier attachment')} not shown: use read_link.]"
-    return Prompt("\n".join([more] * (len(found) > MOST_SHOWN) + texts), tuple(images))
+    more = f"[{count(len(found) - MAX_SHOWN, 'earlier attachment')} not shown: use read_link.]"
+    return Prompt("\n".join([more] * (len(found) > MAX_SHOWN) + texts), tuple(images))
 
 
 def _preview(name: str, data: bytes) -> tuple[str, tuple[Image, ...]]:

@@ -15,9 +15,9 @@ from git_bob.tools.browse import outline
 from git_bob.workspace.workspace import Workspace
 
 OUTLINE_LINES = 120
-LONGEST_POST = 20_000
-LONGEST_THREAD = 100_000
-LONGEST_INSTRUCTIONS = 20_000
+MAX_POST_LENGTH = 20_000
+MAX_THREAD_LENGTH = 100_000
+MAX_INSTRUCTIONS_LENGTH = 20_000
 
 _UNVETTED = ("outsider", "past contributor")
 _NOISE = ("working", "refused")
@@ -38,7 +38,7 @@ def tagged(tag: str, text: str, **attributes: object) -> str:
     return f"<{tag}{labels}>\n{text}\n</{tag}>"
 
 
-def untrusted(text: str, limit: int = LONGEST_POST) -> str:
+def untrusted(text: str, limit: int = MAX_POST_LENGTH) -> str:
     """Somebody's text, unable to close our tags or to pose as another's post."""
     return _OUR_TAGS.sub("&lt;", clip(text, limit))
 
@@ -48,7 +48,7 @@ def system_prompt(job: Job, task: str) -> str:
     given = {"SYSTEM_MESSAGE": env("SYSTEM_MESSAGE"), ".git-bob.yml": job.settings.instructions}
     given |= job.rules.instruction_files
     instructions = [
-        tagged("instructions", clip(without_invisible(text), LONGEST_INSTRUCTIONS), source=source)
+        tagged("instructions", clip(without_invisible(text), MAX_INSTRUCTIONS_LENGTH), source=source)
         for source, text in given.items()
         if text
     ]
@@ -90,7 +90,7 @@ def thread_text(job: Job) -> str:
     posts += [post for post in (*job.comments, *job.reviews) if is_context(job, post)]
     opening, *later = (post_text(job, post) for post in posts)
     kind = "pull request" if issue.is_pull else "issue"
-    text = "\n".join([opening, *_within(later, LONGEST_THREAD)])
+    text = "\n".join([opening, *_within(later, MAX_THREAD_LENGTH)])
     return tagged("thread", text, kind=kind, number=abs(issue.number), title=without_invisible(issue.title))
 
 

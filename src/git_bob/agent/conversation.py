@@ -14,7 +14,7 @@ from git_bob.core.text import clip, encodable, paragraphs
 from git_bob.models.text_protocol import as_one_message
 
 NEARLY_FULL = 0.8
-MOST_RESTARTS = 4
+MAX_RESTARTS = 4
 
 
 class Conversation:
@@ -43,7 +43,7 @@ class Conversation:
         window = self.job.model.context_window if self._tokens else None
         if window and self._tokens > window * NEARLY_FULL:
             self._restart()
-        for restarts_left in reversed(range(MOST_RESTARTS)):
+        for restarts_left in reversed(range(MAX_RESTARTS)):
             try:
                 reply = self.job.complete(self.system, self.messages, tools)
                 break

@@ -15,9 +15,9 @@ from git_bob.formats.files import View
 from git_bob.tools.tool import Tool
 from git_bob.tools.toolbox import CHANGING, RUNNING
 
-MOST_REPEATS = 5
-MOST_REMINDERS = 3
-LONGEST_RESULT = 48_000
+MAX_REPEATS = 5
+MAX_REMINDERS = 3
+MAX_RESULT_LENGTH = 48_000
 LAST_STEPS = 3
 
 
@@ -90,7 +90,7 @@ class Agent:
                     return ending
             elif reply.text.strip() and not reply.cut_off and "finish" not in self.tools:
                 return Answer(reply.text)
-            elif (idle := idle + 1) > MOST_REMINDERS:
+            elif (idle := idle + 1) > MAX_REMINDERS:
                 raise Stopped(self._gave_up(reply))
             else:
                 self.conversation.add(Prompt(self._reminder(reply)))
@@ -151,7 +151,7 @@ class Agent:
             return value
         view = value if isinstance(value, View) else View(_as_text(value))
         log.debug("%s", view.text)
-        return ToolResult(call, clip(view.text, LONGEST_RESULT), failed, view.images)
+        return ToolResult(call, clip(view.text, MAX_RESULT_LENGTH), failed, view.images)
 
     def _with_news(self, result: ToolResult) -> ToolResult:
         """The last result of a reply also carries what its calls have set off, and how few steps are left."""
@@ -175,9 +175,9 @@ class Agent:
             return
         key = json.dumps([call.name, call.arguments], sort_keys=True)
         self._failures[key] += 1
-        if self._failures[key] >= MOST_REPEATS:
+        if self._failures[key] >= MAX_REPEATS:
             raise Stopped(
-                f"The model repeated one failing call {MOST_REPEATS} times (`{one_line(call.name, 40)}`). "
+                f"The model repeated one failing call {MAX_REPEATS} times (`{one_line(call.name, 40)}`). "
                 "Say more about what you want, or use a stronger model."
             )
 

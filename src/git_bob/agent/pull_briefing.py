@@ -11,8 +11,8 @@ from git_bob.core.threads import Post, PullRequest, ReviewThread
 from git_bob.core.visible import without_invisible
 from git_bob.workspace.workspace import Workspace
 
-LONGEST_DIFF = 40_000
-LONGEST_LOG = 8_000
+MAX_DIFF_LENGTH = 40_000
+MAX_LOG_LENGTH = 8_000
 
 _TIMESTAMP = re.compile(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ")
 _TROUBLE = re.compile(r"error|fail|panic|traceback|exception|assert|fatal|not ok|✖|^E ", re.IGNORECASE)
@@ -24,11 +24,11 @@ def diff_text(workspace: Workspace, base: str) -> str:
     parts = sorted(filter(None, re.split(r"(?m)^(?=diff --git )", whole)), key=len)
     shown, size = [], 0
     for part in parts:
-        if (size := size + len(part)) <= LONGEST_DIFF:
+        if (size := size + len(part)) <= MAX_DIFF_LENGTH:
             shown.append(part)
     rest = [part.partition("\n")[0].rpartition(" b/")[2] for part in parts[len(shown) :]]
     note = f"[Changed too, but too long to show here: {some(rest, 40)}]" if rest else ""
-    text = untrusted(without_invisible("".join(sorted(shown)) + note), 2 * LONGEST_DIFF)
+    text = untrusted(without_invisible("".join(sorted(shown)) + note), 2 * MAX_DIFF_LENGTH)
     return tagged("diff", text, of="the changes that are on this branch already") if whole else ""
 
 
@@ -37,7 +37,7 @@ def own_pull_text(workspace: Workspace, pull: PullRequest) -> str:
     job = workspace.job
     opening = Post("issue", 0, pull.author, "bot", pull.body)
     later = [post for post in job.forge.comments(pull.number) if is_context(job, post)]
-    text = clip("\n".join(post_text(job, post) for post in (opening, *later)), LONGEST_DIFF)
+    text = clip("\n".join(post_text(job, post) for post in (opening, *later)), MAX_DIFF_LENGTH)
     conversation = tagged("thread", text, kind="your open pull request for this", number=abs(pull.number))
     return paragraphs(conversation, review_threads_text(workspace, job.forge.review_threads(pull.number)))
 
@@ -51,7 +51,7 @@ def review_threads_text(workspace: Workspace, threads: list[ReviewThread]) -> st
     others = [thread for thread in threads if not thread.resolved and thread not in asked_in]
     texts = [_thread(job, thread, "unresolved") for thread in others]
     here = [_thread(job, thread, "the request was made here") for thread in asked_in]
-    return paragraphs(clip("\n".join(filter(None, texts)), LONGEST_DIFF), *here)
+    return paragraphs(clip("\n".join(filter(None, texts)), MAX_DIFF_LENGTH), *here)
 
 
 def _thread(job: Job, thread: ReviewThread, state: str) -> str:
@@ -82,9 +82,9 @@ def relevant(log: str) -> str:
     if last_error >= 0:
         text = text[: last_error + len(text[last_error:].partition("\n")[0])]
         text = text[max(text.rfind("##[group]Run "), 0) :]
-    if len(text) <= LONGEST_LOG:
+    if len(text) <= MAX_LOG_LENGTH:
         return text
-    lines = text[: -LONGEST_LOG // 2].split("\n")
+    lines = text[: -MAX_LOG_LENGTH // 2].split("\n")
     near = {index + step for index, line in enumerate(lines) if _TROUBLE.search(line) for step in range(-2, 3)}
     trouble = "\n".join(line[:300] for index, line in enumerate(lines) if index in near)
-    return f"{clip(trouble, LONGEST_LOG // 2)}\n[…]\n{text[-LONGEST_LOG // 2 :]}"
+    return f"{clip(trouble, MAX_LOG_LENGTH // 2)}\n[…]\n{text[-MAX_LOG_LENGTH // 2 :]}"

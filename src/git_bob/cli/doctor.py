@@ -8,7 +8,6 @@ from pathlib import Path
 from git_bob.cli import plugins as listing
 from git_bob.cli.local import working_rules
 from git_bob.cli.remotes import forge_of, remote_of
-from git_bob.cli.terminal import prompter
 from git_bob.cli.wiring import checkout_around, open_forge
 from git_bob.core import plugins
 from git_bob.core.chat import Message, Prompt, Reply, ToolSpec
@@ -16,6 +15,7 @@ from git_bob.core.environ import env
 from git_bob.core.errors import BobError
 from git_bob.core.log import inert
 from git_bob.core.settings import SETTINGS_FILE, load_settings
+from git_bob.core.terminal import prompter
 from git_bob.forges import choice as forges
 from git_bob.models import choice
 from git_bob.sandbox import choice as sandbox

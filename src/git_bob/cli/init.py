@@ -12,8 +12,8 @@ from urllib.request import url2pathname
 from git_bob.cli import init_forges
 from git_bob.cli.local import this_checkout, working_rules
 from git_bob.cli.remotes import forge_of, remote_of, split_remote
-from git_bob.cli.terminal import prompter
 from git_bob.core.errors import BobError
+from git_bob.core.terminal import prompter
 from git_bob.git.command import ask_checkout
 from git_bob.models.choice import handler_for
 from git_bob.models.providers import PROVIDERS, Provider

@@ -8,12 +8,12 @@ from pathlib import Path
 from git_bob.agent.briefing import untrusted
 from git_bob.checks.verdict import Verdict
 from git_bob.cli.serve import serve
-from git_bob.cli.terminal import print_json, prompter
 from git_bob.cli.wiring import checkout_around, new_job
 from git_bob.core.errors import BobError
 from git_bob.core.job import Job, Outcome, Rules
 from git_bob.core.log import inert, log
 from git_bob.core.settings import SETTINGS_FILE
+from git_bob.core.terminal import print_json, prompter
 from git_bob.core.text import one_line, some
 from git_bob.core.threads import Command, Issue, Post, Request
 from git_bob.forges.terminal import Local, show

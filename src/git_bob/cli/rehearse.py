@@ -9,10 +9,10 @@ from git_bob.checks.verdict import Verdict
 from git_bob.cli.local import this_checkout, working_rules
 from git_bob.cli.past_fixes import PastFix, past_fixes
 from git_bob.cli.replay import SHOWN_BY_TESTS, Replay, Solver, Trial, replay
-from git_bob.cli.terminal import print_json
 from git_bob.core.errors import BobError
 from git_bob.core.log import inert, log
 from git_bob.core.redact import redact
+from git_bob.core.terminal import print_json
 from git_bob.core.text import count, duration, one_line
 from git_bob.models import choice
 

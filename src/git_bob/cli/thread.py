@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from git_bob.cli.serve import serve
-from git_bob.cli.terminal import print_json, prompter
 from git_bob.cli.wiring import checkout_around, default_branch_rules, new_job, open_forge
 from git_bob.core.environ import agent_name, env
 from git_bob.core.errors import BobError
 from git_bob.core.job import Job, Rules
+from git_bob.core.terminal import print_json, prompter
 from git_bob.core.threads import Command, Post, Request
 from git_bob.forges.choice import thread_number
 from git_bob.git.store import Store

@@ -12,6 +12,6 @@ def is_cache(path: str) -> bool:
     return path.endswith(".pyc") or not _CACHES.isdisjoint(path.split("/"))
 
 
-def is_litter(path: str) -> bool:
+def is_artifact(path: str) -> bool:
     """Whether a new file is a cache or an installed dependency, and so never committed."""
     return is_cache(path) or any(part in DEPENDENCY_FOLDERS or part.endswith(".egg-info") for part in path.split("/"))

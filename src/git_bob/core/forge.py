@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from git_bob.core.review import NewReview
-from git_bob.core.threads import FailedJob, Issue, Link, Permission, Post, PullRequest, ReviewThread
+from git_bob.core.threads import FailedJob, Issue, Link, Permission, Post, PullRequest, ReviewThread, ThreadId
 
 PAGE_SIZE = 30
 
@@ -55,20 +55,13 @@ class NewCommit:
     push: Callable[[], str]
 
 
-class Forge(Protocol):
-    """One repository on a forge. Every method raises `ForgeError`, and no write is ever applied twice.
-
-    A number names one thread. Where pull requests are counted apart from issues, theirs are negative, so a number is
-    shown to people through `reference`.
-    """
-
-    def reference(self, number: int) -> str:
-        """How a text names a thread so that the forge links it, such as `#12`."""
+class ForgeReader(Protocol):
+    """Reads one repository on a forge. Every method raises `ForgeError`."""
 
     def remote(self) -> Remote:
         """How git reaches the repository."""
 
-    def pull_ref(self, number: int) -> str:
+    def pull_ref(self, thread: ThreadId) -> str:
         """The ref that holds a pull request's head."""
 
     def compare_url(self, base: str, branch: str) -> str:
@@ -80,10 +73,10 @@ class Forge(Protocol):
     def link(self, url: str) -> Link | None:
         """What an address leads to, if it is on this forge."""
 
-    def attachment(self, link: Link, number: int) -> bytes:
+    def attachment(self, link: Link, thread: ThreadId) -> bytes:
         """A file that is attached in a thread."""
 
-    def public_neighbour(self, repository: str) -> "Forge":
+    def public_neighbour(self, repository: str) -> "ForgeReader":
         """Another repository on this forge. A private one is refused: its content would end up in this one."""
 
     def file(self, ref: str, path: str) -> bytes | None:
@@ -92,16 +85,13 @@ class Forge(Protocol):
     def is_me(self, login: str) -> bool:
         """Whether this account is the one that the bot posts with."""
 
-    def check_token(self) -> str:
-        """Find out, without changing anything, whether the token may do the bot's work. Raises if it may not."""
-
     def permission(self, login: str) -> Permission:
         """What an account may do in the repository."""
 
     def default_branch(self) -> str:
         """The name of the default branch."""
 
-    def issue(self, number: int) -> Issue:
+    def issue(self, thread: ThreadId) -> Issue:
         """An issue or pull request."""
 
     def issues(self, state: str) -> list[Issue]:
@@ -110,31 +100,38 @@ class Forge(Protocol):
     def find_issues(self, words: str, state: str, page: int) -> list[Issue]:
         """One page of `PAGE_SIZE` issues and pull requests of this repository: the newest, or those with the words."""
 
-    def comments(self, number: int) -> list[Post]:
+    def comments(self, thread: ThreadId) -> list[Post]:
         """All comments in a thread's main conversation, oldest first."""
 
-    def pull_request(self, number: int) -> PullRequest:
+    def pull_request(self, thread: ThreadId) -> PullRequest:
         """A pull request."""
 
     def open_pull_request_from(self, branch: str) -> PullRequest | None:
         """The open pull request that proposes a branch of this repository."""
 
-    def reviews(self, number: int) -> list[Post]:
+    def reviews(self, thread: ThreadId) -> list[Post]:
         """The main texts of a pull request's reviews."""
 
-    def review_threads(self, number: int) -> list[ReviewThread]:
+    def review_threads(self, thread: ThreadId) -> list[ReviewThread]:
         """The inline conversations of a pull request."""
 
     def failed_jobs(self, commit: str) -> list[FailedJob]:
         """The CI jobs that failed on a commit."""
 
-    def react(self, number: int, post: Post | None, reaction: str) -> None:
+
+class ForgeWriter(Protocol):
+    """Writes to one repository on a forge. Every method raises `ForgeError`, and no write is ever applied twice."""
+
+    def check_token(self) -> str:
+        """Find out, without changing anything, whether the token may do the bot's work. Raises if it may not."""
+
+    def react(self, thread: ThreadId, post: Post | None, reaction: str) -> None:
         """React to a post, or to the thread's opening text."""
 
-    def comment(self, number: int, body: str, review_thread: int | None = None) -> Post:
+    def comment(self, thread: ThreadId, body: str, review_thread: int | None = None) -> Post:
         """Add a comment to the main conversation, or to an inline one."""
 
-    def edit_comment(self, number: int, post: Post, body: str) -> None:
+    def edit_comment(self, thread: ThreadId, post: Post, body: str) -> None:
         """Replace the text of one of the bot's comments."""
 
     def commit(self, commit: NewCommit) -> str:
@@ -149,17 +146,25 @@ class Forge(Protocol):
     def update_pull_request(self, pull: PullRequest, title: str, body: str, draft: bool) -> None:
         """Bring one of the bot's pull requests up to date."""
 
-    def create_review(self, number: int, review: NewReview) -> None:
+    def create_review(self, thread: ThreadId, review: NewReview) -> None:
         """Post a review that comments. It is posted whole or not at all."""
 
-    def request_review(self, number: int, login: str) -> None:
+    def request_review(self, thread: ThreadId, login: str) -> None:
         """Ask somebody for a review."""
 
     def create_issue(self, title: str, body: str) -> Issue:
         """Open an issue."""
 
-    def add_sub_issue(self, parent: int, child: Issue) -> None:
+    def add_sub_issue(self, parent: ThreadId, child: Issue) -> None:
         """Link an issue below another."""
 
-    def close_issue(self, number: int) -> None:
+    def close_issue(self, thread: ThreadId) -> None:
         """Close an issue."""
+
+
+@dataclass(frozen=True)
+class Forge:
+    """One repository on a forge. A dry run pairs a real reader with a writer that only prints."""
+
+    reader: ForgeReader
+    writer: ForgeWriter

@@ -7,13 +7,13 @@ from PIL import ImageOps
 
 from git_bob.core.chat import Image
 
-LONGEST_SIDE = 1568
+MAX_SIDE_PIXELS = 1568
 
 
 def scaled(source: Pillow.Image) -> Image:
     """The picture upright, on white, and no larger than a model can use."""
     shown = ImageOps.exif_transpose(source).convert("RGBA")
-    shown.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    shown.thumbnail((MAX_SIDE_PIXELS, MAX_SIDE_PIXELS))
     flat = Pillow.alpha_composite(Pillow.new("RGBA", shown.size, "white"), shown).convert("RGB")
     kind = "JPEG" if source.format == "JPEG" else "PNG"
     flat.save(saved := io.BytesIO(), kind)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 REDACTED = "[redacted]"
 # Shorter values are placeholders such as "none", and would blank out ordinary words.
-SHORTEST_SECRET = 8
+MIN_SECRET_LENGTH = 8
 
 _SECRET_NAME = re.compile(
     r"(?:APIKEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|(?:^|_)(?:KEY|CREDENTIALS?|APPID|PAT))(?:_|$)"
@@ -27,7 +27,7 @@ def _spellings() -> list[str]:
     found: set[str] = set()
     for name, raw in os.environ.items():
         value = raw.strip()
-        if len(value) >= SHORTEST_SECRET and _SECRET_NAME.search(name):
+        if len(value) >= MIN_SECRET_LENGTH and _SECRET_NAME.search(name):
             data = os.fsencode(value)
             encoded = (base64.b64encode(form).decode().rstrip("=") for form in (data, b"x-access-token:" + data))
             found.update((value, quote(data, safe=""), *encoded))

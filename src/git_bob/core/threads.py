@@ -9,11 +9,38 @@ PostKind = Literal["issue", "comment", "review", "review-comment"]
 
 
 @dataclass(frozen=True)
+class ThreadId:
+    """The name of an issue or pull request, such as `#12`. GitLab counts merge requests apart, and writes `!12`."""
+
+    number: int
+    sign: Literal["#", "!"] = "#"
+
+    def __str__(self) -> str:
+        return f"{self.sign}{self.number}"
+
+    @classmethod
+    def from_int(cls, value: int) -> "ThreadId":
+        """Read the form that markers, plugins and tools use, in which `!12` is -12."""
+        if value < 0:
+            return cls(-value, "!")
+        return cls(value)
+
+    def as_int(self) -> int:
+        """Give the form that markers, plugins and tools use."""
+        if self.sign == "!":
+            return -self.number
+        return self.number
+
+
+@dataclass(frozen=True)
 class Post:
-    """One text in a thread. `role` is its author's relation to the repository, in words."""
+    """One text in a thread. `role` is its author's relation to the repository, in words.
+
+    A post without an `id` is not on the forge: it stands for a request from a terminal, or for an event.
+    """
 
     kind: PostKind
-    id: int
+    id: int | None
     author: str
     role: str
     body: str
@@ -23,9 +50,9 @@ class Post:
 
 @dataclass(frozen=True)
 class Issue:
-    """An issue, or the conversation side of a pull request."""
+    """An issue, or the conversation side of a pull request. `id` is its key in the forge's database."""
 
-    number: int
+    thread: ThreadId
     title: str
     body: str
     author: str
@@ -40,7 +67,7 @@ class Issue:
 class PullRequest:
     """A pull request. `fork` says that its branch lives in another repository, last pushed to at `pushed`."""
 
-    number: int
+    thread: ThreadId
     title: str
     body: str
     author: str
@@ -77,12 +104,13 @@ class FailedJob:
 
 @dataclass(frozen=True)
 class Link:
-    """An address on the forge. `rest` is a thread's number, or a file's ref and path."""
+    """An address on the forge. `rest` is a file's ref and path, or what else the forge needs to find it."""
 
     kind: Literal["attachment", "thread", "file"]
     url: str
     repository: str = ""
     rest: str = ""
+    thread: ThreadId | None = None
 
 
 @dataclass(frozen=True)
@@ -103,7 +131,8 @@ class Request:
     """One thing that somebody asked for. `id` stays the same when an event runs again.
 
     A proof or a review can also be `automatic`, and a review can be requested from a `reviewer`, with no command.
-    A `remark` on the event is posted before the work begins.
+    A `remark` on the event is posted before the work begins. A `local` request is about a repository on this
+    machine, and its `issue` holds only the task.
     """
 
     id: str
@@ -117,3 +146,4 @@ class Request:
     automatic: bool = False
     reviewer: str = ""
     remark: str = ""
+    local: bool = False

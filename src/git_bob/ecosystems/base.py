@@ -54,10 +54,10 @@ class Setup(Protocol):
     def has(self, program: str) -> bool:
         """Whether a program is on the commands' `PATH`."""
 
-    def lends(self, path: str) -> bool:
+    def is_mounted(self, path: str) -> bool:
         """Whether commands find something installed at a path of the tree, such as `node_modules`."""
 
-    def lend(self, path: str, source: Path) -> None:
+    def mount(self, path: str, source: Path) -> None:
         """Let commands find a part of `folder` at a path of the tree."""
 
     def add_to_path(self, folder: Path) -> None:

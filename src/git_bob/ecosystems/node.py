@@ -46,7 +46,7 @@ class Node(Ecosystem):
         for folder in project.folders_with("package.json"):
             package = project.data(folder, "package.json")
             has_members = package.get("workspaces") or project.has(folder, "pnpm-workspace.yaml")
-            if setup.lends(join(folder, "node_modules")) or not (_dependencies(package) or has_members):
+            if setup.is_mounted(join(folder, "node_modules")) or not (_dependencies(package) or has_members):
                 continue
             manager = _manager(project, folder)
             if manager.package.startswith("@yarnpkg/"):
@@ -168,7 +168,7 @@ def _add_packages(modules: str, packages: dict[str, str], setup: Setup) -> None:
         "cp -an node_modules/. ../node_modules",
     ]
     if setup.fetch(" && ".join(steps)):
-        setup.lend(modules, work / "node_modules")
+        setup.mount(modules, work / "node_modules")
 
 
 def _has_tests(package: dict[str, object]) -> bool:

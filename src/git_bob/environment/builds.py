@@ -123,7 +123,7 @@ class Builds:
         return Built(self._built[()].products, CommandResult(result.code, output, result.seconds, result.exceeded))
 
     def _products_of(self, export: Export) -> dict[Path, Path]:
-        installed = self.site.lent().keys() - self.environment.products
+        installed = self.site.mounts().keys() - self.environment.products
         products = products_in(export.root, [name for name in export.made() if Path(name) not in installed])
         self.environment.keep_products(products)
         return products

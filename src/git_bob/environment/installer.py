@@ -35,7 +35,7 @@ class Installer:
         self.site, self.environment, self.origin = site, environment, origin
         self.checks = checks
         self.steps: list[Step] = []
-        self._lent_before = site.lent()
+        self._mounts_before = site.mounts()
         self._inspected: tuple[int, Python] | None = None
 
     @property
@@ -49,7 +49,7 @@ class Installer:
 
     def made(self) -> list[str]:
         """The topmost paths that commands have added to the tree."""
-        return [name for name in self.export.made() if Path(name) not in self._lent_before]
+        return [name for name in self.export.made() if Path(name) not in self._mounts_before]
 
     def run(self, command: str, optional: bool = False) -> bool:
         self._begin(command)
@@ -75,13 +75,13 @@ class Installer:
     def has(self, program: str) -> bool:
         return self._find(program) is not None
 
-    def lends(self, path: str) -> bool:
-        return Path(path) in self.site.lent()
+    def is_mounted(self, path: str) -> bool:
+        return Path(path) in self.site.mounts()
 
-    def lend(self, path: str, source: Path) -> None:
+    def mount(self, path: str, source: Path) -> None:
         # A link would be followed outside the sandbox.
         if source.resolve().is_relative_to(self.folder):
-            self.environment.lent = self.environment.lent | {Path(path): source}
+            self.environment.mounts = self.environment.mounts | {Path(path): source}
             self.environment.version += 1
 
     def add_to_path(self, folder: Path) -> None:
@@ -89,7 +89,7 @@ class Installer:
         self.environment.program_folders.append(folder)
         prefix = folder.parent
         if not prefix.is_relative_to(self.folder) and host.may_show(prefix):
-            self.environment.lent[prefix] = prefix
+            self.environment.mounts[prefix] = prefix
 
     def set_variable(self, name: str, value: str) -> None:
         self.environment.own_variables[name] = value

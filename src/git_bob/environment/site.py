@@ -49,7 +49,7 @@ class Site(Protocol):
     def export(self, tree: str) -> Export:
         """The files of a tree or commit, on disk."""
 
-    def lent(self) -> dict[Path, Path]:
+    def mounts(self) -> dict[Path, Path]:
         """What commands can read beside a tree: each place with its source."""
 
     def run_aside(self, command: str, access: Access) -> tuple[CommandResult, Path]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from git_bob.core.caches import DEPENDENCY_FOLDERS, is_cache, is_litter
+from git_bob.core.caches import DEPENDENCY_FOLDERS, is_artifact, is_cache
 from git_bob.sandbox import host
 
 # What is larger is lent read-only, and not copied for each check.
@@ -27,7 +27,7 @@ class Environment:
 
     folder: Path
     venv: Path | None = None
-    lent: dict[Path, Path] = field(default_factory=dict)
+    mounts: dict[Path, Path] = field(default_factory=dict)
     products: frozenset[Path] = frozenset()
     # The interpreter below the job's Python environment. No wheel can have replaced it.
     base_python: Path | None = None
@@ -48,7 +48,9 @@ class Environment:
             named = re.search(r"(?m)^home *= *(.+)", (self.venv / "pyvenv.cfg").read_text(errors="replace"))
             if named:
                 bases.add(Path(named[1].strip()).parent)
-            self.lent |= {base: base for base in bases if host.may_show(base) and any(base.glob("lib/python3*/os.py"))}
+            self.mounts |= {
+                base: base for base in bases if host.may_show(base) and any(base.glob("lib/python3*/os.py"))
+            }
 
     @property
     def python(self) -> Path:
@@ -93,14 +95,14 @@ class Environment:
         programs = self.global_prefix / "bin"
         programs.mkdir(parents=True)
         self.home.mkdir()
-        self.lent[self.folder] = self.folder
+        self.mounts[self.folder] = self.folder
         self.program_folders.insert(0, programs)
         self.own_variables["COREPACK_HOME"] = str(self.folder / "corepack")
 
     def keep_products(self, products: Mapping[Path, Path]) -> None:
         """Enter places that a build has filled. New values are assigned whole, as other threads read them."""
         self.products = self.products.union(products)
-        self.lent = {**products, **self.lent}
+        self.mounts = {**products, **self.mounts}
 
     def keep_installed(self, root: Path, made: list[str]) -> dict[Path, Path]:
         """Hand on what set-up made in its tree and its home. Gives the products among it."""
@@ -108,12 +110,12 @@ class Environment:
         self.keep_products(products)
         for name in made:
             if _is_worth_keeping(root, name):
-                self.lent[Path(name)] = root / name
+                self.mounts[Path(name)] = root / name
         for path in self.home.glob("*/*"):
             name = path.relative_to(self.home).as_posix()
             # A link would be followed outside the sandbox, and an empty folder is only a mount point.
             if name not in _WORKING_CACHES and path.resolve() == path and any(_sizes(path)):
-                self.lent[Path.home() / name] = path
+                self.mounts[Path.home() / name] = path
         return products
 
 
@@ -121,7 +123,7 @@ def products_in(root: Path, made: list[str]) -> dict[Path, Path]:
     """Of the untracked paths in a tree, those that were built."""
     products = {}
     for name in made:
-        if _is_worth_keeping(root, name) and not is_litter(name) and sum(_sizes(root / name)) <= MAX_PRODUCT_SIZE:
+        if _is_worth_keeping(root, name) and not is_artifact(name) and sum(_sizes(root / name)) <= MAX_PRODUCT_SIZE:
             products[Path(name)] = root / name
     return products
 

@@ -8,8 +8,8 @@ import requests
 
 from git_bob.core.errors import ForgeError
 
-LARGEST_DOWNLOAD = 25_000_000
-MOST_REDIRECTS = 5
+MAX_DOWNLOAD_BYTES = 25_000_000
+MAX_REDIRECTS = 5
 TIMEOUT_SECONDS = 30
 
 
@@ -31,7 +31,7 @@ def path_of(url: str, server: str = "") -> str:
 def download(url: str, is_ours: Callable[[str], bool], headers: Mapping[str, str] | None = None) -> bytes:
     """A file's bytes. `is_ours` judges each origin, and the headers go to the first one alone."""
     first = origin(url)
-    for _ in range(MOST_REDIRECTS):
+    for _ in range(MAX_REDIRECTS):
         if not is_ours(origin(url)):
             raise ForgeError("It leads to a host that is not the forge's own.", 400)
         sent = headers if origin(url) == first else None
@@ -59,6 +59,6 @@ def _body(response: requests.Response) -> bytes:
     data = bytearray()
     for chunk in response.iter_content(1 << 16):
         data += chunk
-        if max(len(data), int(response.headers.get("content-length", 0))) > LARGEST_DOWNLOAD:
-            raise ForgeError(f"It is larger than {LARGEST_DOWNLOAD // 10**6} MB.", 413)
+        if max(len(data), int(response.headers.get("content-length", 0))) > MAX_DOWNLOAD_BYTES:
+            raise ForgeError(f"It is larger than {MAX_DOWNLOAD_BYTES // 10**6} MB.", 413)
     return bytes(data)

@@ -8,14 +8,14 @@ from git_bob.core.log import log
 from git_bob.core.threads import FailedJob
 from git_bob.forges.downloads import download, origin
 from git_bob.forges.gitea_api import Api
-from git_bob.forges.rest import KEPT_LOG_BYTES, MOST_JOBS, Json
+from git_bob.forges.rest import KEPT_LOG_BYTES, MAX_JOBS, Json
 
 
 def failed_jobs(api: Api, page: str, commit: str) -> list[FailedJob]:
     """The first few failed statuses, which any CI reports, with the logs of Actions. `page` is the repository's."""
     statuses = sorted(api.pages("list the CI jobs", f"commits/{commit}/statuses"), key=lambda item: item["id"])
     newest = {item["context"]: item for item in statuses}
-    failed = [item for item in newest.values() if item["status"] in ("failure", "error")][:MOST_JOBS]
+    failed = [item for item in newest.values() if item["status"] in ("failure", "error")][:MAX_JOBS]
     return [FailedJob(item["context"], _log(api, page, commit, item) or item["description"]) for item in failed]
 
 

@@ -12,7 +12,7 @@ from github import Auth, Github, GithubException, RateLimitExceededException
 from git_bob.core.errors import ForgeError
 from git_bob.forges.github_json import Json
 from git_bob.forges.rest import TIMEOUT_SECONDS
-from git_bob.forges.retry import Throttled, persist
+from git_bob.forges.retry import Throttled, with_retries
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Api:
                 what = doing.partition("|")[0]
                 raise ForgeError(f"GitHub did not answer when asked to {what} ({type(error).__name__}).") from error
 
-        return persist(translated, applied)
+        return with_retries(translated, applied)
 
     def _path(self, path: str) -> str:
         return path if path.startswith("/") else f"/repos/{self.repository}/{path}".rstrip("/")

@@ -15,9 +15,9 @@ from git_bob.forges.github_json import Json
 from git_bob.forges.rest import if_found
 
 # Beyond these the API is slow, or costs a request a file, and `git push` carries the commit unsigned.
-MOST_FILES = 300
-MOST_BINARY_FILES = 3
-MOST_BYTES = 5_000_000
+MAX_FILES = 300
+MAX_BINARY_FILES = 3
+MAX_BYTES = 5_000_000
 
 _COMMITTING = "store the commit|contents: write"
 
@@ -45,16 +45,16 @@ def _elements(api: Api, commit: NewCommit) -> list[InputGitTreeElement] | None:
     """The changes as the API takes them, or None where it carries them badly."""
     changes = commit.changes
     odd = any("160000" in (change.mode, change.old_mode) or encodable(change.path) != change.path for change in changes)
-    if odd or len(changes) > MOST_FILES or _swaps_file_and_folder(commit):
+    if odd or len(changes) > MAX_FILES or _swaps_file_and_folder(commit):
         return None
     contents: dict[str, bytes] = {}
     for change in changes:
         if not change.deleted:
             contents[change.path] = commit.read(change.blob)
-            if sum(map(len, contents.values())) > MOST_BYTES:
+            if sum(map(len, contents.values())) > MAX_BYTES:
                 return None
     texts = {path: text for path, data in contents.items() if (text := _as_json_text(data)) is not None}
-    if len(contents) - len(texts) > MOST_BINARY_FILES:
+    if len(contents) - len(texts) > MAX_BINARY_FILES:
         return None
     elements = []
     for change in changes:

@@ -7,14 +7,14 @@ from git_bob.core.log import log
 from git_bob.core.threads import FailedJob
 from git_bob.forges.github_api import Api
 from git_bob.forges.github_json import Json
-from git_bob.forges.rest import MOST_JOBS, TIMEOUT_SECONDS, log_tail
+from git_bob.forges.rest import MAX_JOBS, TIMEOUT_SECONDS, log_tail
 
 
 def failed_jobs(api: Api, commit: str) -> list[FailedJob]:
     """The first few failed check runs, with the logs of those that Actions ran."""
     runs = api.pages("list the CI jobs|checks: read", f"commits/{commit}/check-runs", key="check_runs")
     failed = [run for run in runs if run["conclusion"] in ("failure", "timed_out")]
-    return [FailedJob(run["name"], _log(api, run) or _summary(run)) for run in failed[:MOST_JOBS]]
+    return [FailedJob(run["name"], _log(api, run) or _summary(run)) for run in failed[:MAX_JOBS]]
 
 
 def _summary(run: Json) -> str:

@@ -6,7 +6,7 @@ from git_bob.core.errors import ForgeError
 from git_bob.core.log import log
 from git_bob.core.threads import FailedJob
 from git_bob.forges.gitlab_api import Api
-from git_bob.forges.rest import MOST_JOBS, Json
+from git_bob.forges.rest import MAX_JOBS, Json
 
 _MARKUP = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d+:[^\r\n]*\r")
 
@@ -21,7 +21,7 @@ def failed_jobs(api: Api, commit: str) -> list[FailedJob]:
     )
     failed = [job for job in jobs if not job["allow_failure"]]
     return [
-        FailedJob(job["name"], _log(api, job) or job.get("failure_reason") or "(no log)") for job in failed[:MOST_JOBS]
+        FailedJob(job["name"], _log(api, job) or job.get("failure_reason") or "(no log)") for job in failed[:MAX_JOBS]
     ]
 
 

@@ -9,13 +9,13 @@ import requests
 
 from git_bob.core.errors import ForgeError
 from git_bob.core.forge import Remote
-from git_bob.forges.retry import Throttled, persist
+from git_bob.forges.retry import Throttled, with_retries
 
 Json = dict[str, Any]
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 20
-MOST_JOBS = 5
+MAX_JOBS = 5
 KEPT_LOG_BYTES = 2_000_000
 
 
@@ -58,7 +58,7 @@ class Rest(ABC):
 
     def read(self, doing: str, path: str, take: Callable[[requests.Response], Any], **query: Any) -> Any:
         """What `take` makes of a reply."""
-        return persist(lambda: self._once(doing, "GET", path, query, None, take))
+        return with_retries(lambda: self._once(doing, "GET", path, query, None, take))
 
     def get(self, doing: str, path: str, **query: Any) -> Any:
         """One page or object."""
@@ -76,7 +76,7 @@ class Rest(ABC):
         self, doing: str, verb: str, path: str, body: Json | None = None, applied: Callable[[], Any] | None = None
     ) -> Any:
         """Change something. Without `applied`, sending the request twice must do no harm."""
-        return persist(lambda: self._once(doing, verb, path, {}, body, _json), applied)
+        return with_retries(lambda: self._once(doing, verb, path, {}, body, _json), applied)
 
     def refusal(self, doing: str, status: int, said: object, wait: str = "") -> ForgeError:
         """The error for a reply that is no success."""

@@ -10,7 +10,7 @@ from git_bob.core.log import log
 T = TypeVar("T")
 
 PAUSES = (0.5, 2.0, 6.0)
-LONGEST_WAIT = 120
+MAX_WAIT_SECONDS = 120
 
 
 class Throttled(ForgeError):
@@ -26,14 +26,14 @@ class Throttled(ForgeError):
         super().__init__(f"{message} The rate limit lasts {self.seconds:.0f} s more; ask again after that.", status)
 
 
-def persist(send: Callable[[], T], applied: Callable[[], T | None] | None = None) -> T:
+def with_retries(send: Callable[[], T], applied: Callable[[], T | None] | None = None) -> T:
     """Send a request until it is answered. `applied` looks for the effect of a write whose reply was lost."""
     pauses = list(PAUSES)
     while True:
         try:
             return send()
         except Throttled as error:
-            if not pauses or error.seconds > LONGEST_WAIT:
+            if not pauses or error.seconds > MAX_WAIT_SECONDS:
                 raise
             log.warning("Waiting %.0f s for the forge's rate limit.", error.seconds)
             time.sleep(max(error.seconds, pauses.pop(0)))

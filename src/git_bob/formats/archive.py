@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 from git_bob.core.errors import ToolError
 
-LARGEST_UNPACKED = 200_000_000
-LARGEST_XML = 50_000_000
-MOST_MEMBERS = 10_000
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_XML_BYTES = 50_000_000
+MAX_MEMBERS = 10_000
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
@@ -23,9 +23,9 @@ def checked(data: bytes) -> io.BytesIO:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
         markup = [member for member in members if member.filename.endswith((".xml", ".rels"))]
-        _at_most(len(members), MOST_MEMBERS, "members")
-        _at_most(sum(member.file_size for member in members), LARGEST_UNPACKED, "bytes when unpacked")
-        _at_most(sum(member.file_size for member in markup), LARGEST_XML, "bytes of XML when unpacked")
+        _at_most(len(members), MAX_MEMBERS, "members")
+        _at_most(sum(member.file_size for member in members), MAX_UNPACKED_BYTES, "bytes when unpacked")
+        _at_most(sum(member.file_size for member in markup), MAX_XML_BYTES, "bytes of XML when unpacked")
         if any(member.flag_bits & 1 for member in members):
             raise ToolError("This file is encrypted with a password. Ask for a copy without one.")
         # This reads in small steps, so a member that lies about its size fails here and fills no memory.

@@ -12,7 +12,7 @@ from git_bob.core.errors import ToolError
 from git_bob.core.pictures import scaled
 from git_bob.formats import limits, tiff
 
-MOST_PIXELS = 80_000_000
+MAX_PIXELS = 80_000_000
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _SAMPLE = 512
 
@@ -38,14 +38,14 @@ def opened(data: bytes) -> Pillow.Image:
             "This image is corrupt, or of a kind that cannot be shown, such as 64-bit TIFF. Open it with code."
         ) from error
     except Pillow.DecompressionBombError as error:
-        raise ToolError(f"This image is too large: the limit is {MOST_PIXELS:,} pixels. Use code on it.") from error
+        raise ToolError(f"This image is too large: the limit is {MAX_PIXELS:,} pixels. Use code on it.") from error
     _check_size(source)
     return source
 
 
 def _check_size(source: Pillow.Image) -> None:
-    if (pixels := source.width * source.height) > MOST_PIXELS:
-        raise ToolError(f"This image is too large: it has {pixels:,} pixels, and the limit is {MOST_PIXELS:,}.")
+    if (pixels := source.width * source.height) > MAX_PIXELS:
+        raise ToolError(f"This image is too large: it has {pixels:,} pixels, and the limit is {MAX_PIXELS:,}.")
 
 
 def _stack(source: Pillow.Image, headline: str) -> tuple[str, tuple[Image, ...]]:

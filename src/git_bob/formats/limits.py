@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
 
-LARGEST_FILE = 50_000_000
+MAX_FILE_BYTES = 50_000_000
 
 
 def check(data: bytes) -> None:
     """Refuse what no format can open."""
-    if len(data) > LARGEST_FILE:
-        raise ToolError(f"This file has {len(data):,} bytes, and the limit is {LARGEST_FILE:,}. Use code on it.")
+    if len(data) > MAX_FILE_BYTES:
+        raise ToolError(f"This file has {len(data):,} bytes, and the limit is {MAX_FILE_BYTES:,}. Use code on it.")
     if data.startswith(b"version https://git-lfs.github.com/spec/"):
         raise ToolError("This is only a Git LFS pointer: the file's content is not here. Work without it, and say so.")
     if not data:

@@ -11,8 +11,8 @@ from git_bob.formats.editing import unix
 from git_bob.formats.notebook import Json, joined, load, source_of
 
 OUTPUT = "#out>"
-MOST_OUTPUT_LINES = 20
-LONGEST_OUTPUT_LINE = 200
+MAX_OUTPUT_LINES = 20
+MAX_OUTPUT_LINE_LENGTH = 200
 
 _MARKER = re.compile(r"^# ?%%(?:[ \t]+(.*))?$", re.MULTILINE)
 # A line of a cell that looks like one of ours is shown behind a backslash.
@@ -50,10 +50,10 @@ def _shown(cell: Json) -> str:
 
 
 def _few(lines: list[str]) -> list[str]:
-    half = MOST_OUTPUT_LINES // 2
-    if len(lines) > MOST_OUTPUT_LINES + 1:
+    half = MAX_OUTPUT_LINES // 2
+    if len(lines) > MAX_OUTPUT_LINES + 1:
         lines = [*lines[:half], f"[… {count(len(lines) - 2 * half, 'more line')}]", *lines[-half:]]
-    return [line if len(line) <= LONGEST_OUTPUT_LINE else line[:LONGEST_OUTPUT_LINE] + "…" for line in lines]
+    return [line if len(line) <= MAX_OUTPUT_LINE_LENGTH else line[:MAX_OUTPUT_LINE_LENGTH] + "…" for line in lines]
 
 
 def _output(output: Json) -> str:

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Sequence
 
-MOST_COMPARISONS = 40_000
+MAX_COMPARISONS = 40_000
 
 
 def partners(old: Sequence[str], new: Sequence[str], fits: Callable[[int, int], bool]) -> dict[int, int]:
@@ -14,7 +14,7 @@ def partners(old: Sequence[str], new: Sequence[str], fits: Callable[[int, int], 
         # As many as before, such as in a translation, where likeness says nothing.
         if kind == "equal" or (len(olds) == len(news) and all(map(fits, olds, news))):
             found.update(zip(news, olds, strict=True))
-        elif len(olds) * len(news) > MOST_COMPARISONS:
+        elif len(olds) * len(news) > MAX_COMPARISONS:
             found.update((j, i) for i, j in zip(olds, news, strict=False) if fits(i, j))
         else:
             found.update(_likeliest({i: _words(old[i]) for i in olds}, {j: _words(new[j]) for j in news}, fits))

@@ -11,7 +11,7 @@ from git_bob.core.errors import ToolError
 from git_bob.core.text import printable
 from git_bob.formats import limits
 
-MOST_PAGES = 500
+MAX_PAGES = 500
 SECONDS = 30
 
 # pypdf reports each flaw that it works around, quoting the file, and that would end up in the job's log.
@@ -30,9 +30,9 @@ def show(data: bytes) -> str:
             raise ToolError("This PDF is encrypted with a password. Ask for a copy without one.")
         parts = []
         for number, page in enumerate(reader.pages, 1):
-            if number > MOST_PAGES or time.monotonic() > deadline:
+            if number > MAX_PAGES or time.monotonic() > deadline:
                 parts.append(
-                    f"[Pages {number} to {len(reader.pages)} are left out: the limits are {MOST_PAGES} pages and "
+                    f"[Pages {number} to {len(reader.pages)} are left out: the limits are {MAX_PAGES} pages and "
                     f"{SECONDS} s. Read them with code.]\n"
                 )
                 break

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-MOST_CHANNELS = 6
+MAX_CHANNELS = 6
 _BITS, _DESCRIPTION, _SAMPLE_FORMAT = 258, 270, 339
 _IMAGEJ = {"C": "channels", "Z": "slices", "T": "frames"}
 
@@ -21,9 +21,9 @@ def survey(source: Any) -> tuple[str, dict[int, str]]:
         shape[source.mode] = samples
     sentence = f"Shape ({', '.join(map(str, shape.values()))}) as ({', '.join(shape)}), type {_type(source)}."
     if axes.get("C", 1) > 1:
-        return sentence, dict(_channel(axes, channel) for channel in range(min(axes["C"], MOST_CHANNELS)))
+        return sentence, dict(_channel(axes, channel) for channel in range(min(axes["C"], MAX_CHANNELS)))
     # A few planes without metadata are often channels.
-    chosen = range(planes) if planes <= MOST_CHANNELS else (0, planes // 2, planes - 1)
+    chosen = range(planes) if planes <= MAX_CHANNELS else (0, planes // 2, planes - 1)
     return sentence, {index: f"plane {index + 1} of {planes}" for index in chosen}
 
 

@@ -10,8 +10,8 @@ from openpyxl.utils import get_column_letter
 from git_bob.core.text import printable
 from git_bob.formats import archive, limits
 
-MOST_ROWS = 2000
-MOST_COLUMNS = 100
+MAX_ROWS = 2000
+MAX_COLUMNS = 100
 
 
 def show(data: bytes) -> str:
@@ -27,17 +27,17 @@ def show(data: bytes) -> str:
 def _sheet(values: Any, formulas: Any) -> str:
     rows, is_cut = {}, False
     for number, (results, sources) in enumerate(zip(_rows(values), _rows(formulas), strict=True), 1):
-        is_cut |= number > MOST_ROWS or any(source is not None for source in sources[MOST_COLUMNS:])
-        if number > MOST_ROWS:
+        is_cut |= number > MAX_ROWS or any(source is not None for source in sources[MAX_COLUMNS:])
+        if number > MAX_ROWS:
             break
-        cells = list(map(_cell, results[:MOST_COLUMNS], sources))
+        cells = list(map(_cell, results[:MAX_COLUMNS], sources))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             rows[number] = cells
     lines = [f"[Sheet: {values.title}]" + (" (hidden)" if values.sheet_state != "visible" else ""), *_table(rows)]
     if is_cut:
-        lines.append(f"[Only {MOST_ROWS:,} rows and {MOST_COLUMNS} columns are shown. Read the rest with code.]")
+        lines.append(f"[Only {MAX_ROWS:,} rows and {MAX_COLUMNS} columns are shown. Read the rest with code.]")
     return "\n".join(lines) + "\n"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_bob.core.errors import BobError
 
-PATIENCE_SECONDS = 600
+TIMEOUT_SECONDS = 600
 
 _SAFE = {
     "core.hooksPath": os.devnull,
@@ -65,13 +65,13 @@ def git(*arguments: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"") 
             env=env,
             input=stdin,
             capture_output=True,
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             check=False,
             # Ctrl-C goes to the whole foreground group, and must not break the saving of the work.
             start_new_session=True,
         )
     except subprocess.TimeoutExpired as error:
-        raise GitError(arguments[0], f"no answer within {PATIENCE_SECONDS} s") from error
+        raise GitError(arguments[0], f"no answer within {TIMEOUT_SECONDS} s") from error
     if done.returncode:
         raise GitError(arguments[0], (done.stderr or done.stdout).decode(errors="replace").strip())
     return done.stdout

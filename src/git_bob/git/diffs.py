@@ -10,7 +10,7 @@ from git_bob.git.command import split
 from git_bob.git.store import Store
 
 # git treats a larger file as binary, so its lines are never held in memory.
-LARGEST_TEXT = 1_000_000
+MAX_TEXT_BYTES = 1_000_000
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
@@ -56,7 +56,7 @@ class FileDiff:
 
 def file_diffs(store: Store, old: str, new: str) -> list[FileDiff]:
     """What changed between two trees or commits, with renames."""
-    command = ("-c", f"core.bigFileThreshold={LARGEST_TEXT}", "diff-tree", "-r", "--find-renames")
+    command = ("-c", f"core.bigFileThreshold={MAX_TEXT_BYTES}", "diff-tree", "-r", "--find-renames")
     listing = split(store.git(*command, "-z", "--name-status", old, new))
     patch = store.git(*command, "-p", "--no-ext-diff", "--no-textconv", old, new)
     # Each line of content has a sign in front, so only a real header can match.

@@ -41,7 +41,7 @@ def command_in(post: Post) -> Command:
         raise Ignored(f"{post.author} is a bot")
 
     from git_bob.core import plugins
-    from git_bob.intake.grammar import find_command
+    from git_bob.core.grammar import find_command
 
     command = find_command(post.body, name, plugins.available(plugins.TRIGGERS))
     if command is None:

@@ -20,7 +20,7 @@ from git_bob.models.wire import Endpoint, Failure, Refusal, Wire
 T = TypeVar("T")
 
 PAUSES = (1, 2, 5, 15)
-LONGEST_WAIT = 120
+MAX_WAIT_SECONDS = 120
 NO_VISION = "[A picture was here, but this model cannot see pictures. Say so if it matters, and go on without it.]"
 
 _SEES = re.compile("pixtral|mistral-medium")
@@ -45,7 +45,7 @@ class Connection:
 
         example = f"`{self.provider.prefixes[0]}:<model>`"
         try:
-            if found := patiently(lambda: first_model(self.endpoint)):
+            if found := with_retries(lambda: first_model(self.endpoint)):
                 return found
         except Failure as failure:
             if cause_of(failure) is not Cause.MODEL:
@@ -74,7 +74,7 @@ class Connection:
             for cached in ("wire", "context_window"):
                 vars(self).pop(cached, None)
         try:
-            reply = patiently(lambda: self._send(system, messages, tools))
+            reply = with_retries(lambda: self._send(system, messages, tools))
         except Refusal as refusal:
             raise ModelError(declined(self.provider, self.endpoint.model, str(refusal))) from refusal
         except Failure as failure:
@@ -121,14 +121,14 @@ def _without_images(message: Message) -> Message:
     return replace(message, text=f"{message.text}\n{NO_VISION}", images=())
 
 
-def patiently(send: Callable[[], T]) -> T:
+def with_retries(send: Callable[[], T]) -> T:
     """Send a request, again after a rate limit or an outage."""
     for pause in PAUSES:
         try:
             return send()
         except Failure as failure:
             wait = asked_wait(failure)
-            if cause_of(failure) not in (Cause.RATE, Cause.OUTAGE) or (wait or 0) > LONGEST_WAIT:
+            if cause_of(failure) not in (Cause.RATE, Cause.OUTAGE) or (wait or 0) > MAX_WAIT_SECONDS:
                 raise
             wait = pause if wait is None else wait
             log.warning("The model's provider failed (%s). Trying again in %.0f s.", failure.status or "no reply", wait)

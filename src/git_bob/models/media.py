@@ -14,7 +14,7 @@ from git_bob.core.chat import Usage
 from git_bob.core.environ import credential, env, secret_kind
 from git_bob.core.errors import ModelError
 from git_bob.models import prices
-from git_bob.models.connection import patiently
+from git_bob.models.connection import with_retries
 from git_bob.models.diagnosis import declined, explain
 from git_bob.models.providers import GOOGLE, OPENAI, Provider
 from git_bob.models.wire import Endpoint, Failure, Refusal, failures
@@ -45,7 +45,7 @@ def _first_with_a_key(purpose: str, *providers: Provider) -> Provider:
 def _make(provider: Provider, model: str, send: Callable[[Endpoint], Made]) -> Made:
     endpoint = Endpoint(provider.address(), credential(*provider.keys), model)
     try:
-        made = patiently(lambda: send(endpoint))
+        made = with_retries(lambda: send(endpoint))
     except Refusal as refusal:
         raise ModelError(declined(provider, model, str(refusal))) from refusal
     except Failure as failure:

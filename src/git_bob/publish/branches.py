@@ -21,7 +21,7 @@ from git_bob.workspace.large_files import pointers
 from git_bob.workspace.readable import readable_diff
 
 PREFIX = "git-bob"
-MOST_TRIES = 3
+MAX_TRIES = 3
 
 
 def branch_family(store: Store, stem: str) -> tuple[list[str], str]:
@@ -48,7 +48,7 @@ def _push(job: Job, destination: Destination, work: Work) -> tuple[Destination, 
     if destination.branch and not (destination.own or work.finished):
         destination = _aside(destination)
     parent, tree = destination.start, work.frozen.tree
-    for tries_left in reversed(range(MOST_TRIES)):
+    for tries_left in reversed(range(MAX_TRIES)):
         branch = destination.branch or branch_family(store, destination.stem)[1]
         _check_range(work, destination, tree)
         # An outsider's code must not start CI from a branch of this repository, where it would have the secrets.

@@ -13,8 +13,8 @@ from git_bob.workspace.notebooks import Notebooks
 from git_bob.workspace.readable import readable_diff
 from git_bob.workspace.workspace import Workspace
 
-MOST_PICTURES = 8
-LONGEST_DIFF = 10_000
+MAX_PICTURES = 8
+MAX_DIFF_LENGTH = 10_000
 
 _SHOWN = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg"}
 
@@ -25,11 +25,11 @@ def gallery(workspace: Workspace, base: str, tree: str, commit: str) -> str:
     changes = [change for change in store.changes(base, tree) if not workspace.hides(change.path)]
     documents = [change for change in changes if files.is_document(change.path)]
     diff = readable_diff(store, base, store.with_changes(base, documents)) if documents else ""
-    shown = fenced(printable(clip(diff, LONGEST_DIFF)), "diff")
+    shown = fenced(printable(clip(diff, MAX_DIFF_LENGTH)), "diff")
     # A link to the forge's own copy works in a private repository too, for whoever may read it.
     pictures = _pictures(workspace, base, commit, changes) if workspace.job.forge.file_url(commit, "") else []
-    rest = f"And {count(len(pictures) - MOST_PICTURES, 'more picture')}." if len(pictures) > MOST_PICTURES else ""
-    inline = [f"{caption}\n\n![picture]({url})" for caption, url in pictures[:MOST_PICTURES]]
+    rest = f"And {count(len(pictures) - MAX_PICTURES, 'more picture')}." if len(pictures) > MAX_PICTURES else ""
+    inline = [f"{caption}\n\n![picture]({url})" for caption, url in pictures[:MAX_PICTURES]]
     return paragraphs(*inline, rest, folded("What changed in notebooks and documents", shown) if diff else "")
 
 
@@ -47,7 +47,7 @@ def _pictures(workspace: Workspace, base: str, commit: str, changes: list[Change
         if change.path.endswith(".ipynb") and not (change.deleted or saves):
             old = _plots(workspace.store.read(base, change.path))
             plots += [(change.path, plot) for plot in _plots(workspace.store.blob(change.blob)) if plot not in old]
-    if plots and (holder := _host(workspace.store, [plot for _, plot in plots[:MOST_PICTURES]])):
+    if plots and (holder := _host(workspace.store, [plot for _, plot in plots[:MAX_PICTURES]])):
         found += [
             (f"From {code(path)}", forge.file_url(holder, f"{index}.png")) for index, (path, _) in enumerate(plots)
         ]

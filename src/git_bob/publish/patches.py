@@ -13,7 +13,7 @@ from git_bob.publish.work import Work
 from git_bob.workspace.large_files import with_content
 
 PATCH_PART = 50_000
-MOST_PATCH_PARTS = 5
+MAX_PATCH_PARTS = 5
 
 
 def keep_patch(job: Job, work: Work) -> str:
@@ -35,7 +35,7 @@ def keep_patch(job: Job, work: Work) -> str:
         parts += [""] * (len(parts[-1]) + len(line) > PATCH_PART)
         parts[-1] += line
     try:
-        if len(parts) <= MOST_PATCH_PARTS:
+        if len(parts) <= MAX_PATCH_PARTS:
             for number, part in enumerate(parts, 1):
                 heading = f"The change as a patch on {workspace.commit[:12]}, for {how}"
                 which = f" (part {number} of {len(parts)})" if len(parts) > 1 else ""

@@ -15,7 +15,7 @@ from git_bob.publish.sanitise import safe, safe_line
 
 STATUS_SECONDS = 30
 # GitHub takes 65,536 characters. The rest is room for the footer and the marker.
-LONGEST_BODY = 60_000
+MAX_BODY_LENGTH = 60_000
 
 
 def footer(job: Job) -> str:
@@ -38,7 +38,7 @@ def footer(job: Job) -> str:
 def signed(job: Job, markdown: str, state: State, **facts: Any) -> str:
     """A whole post. Whatever in `markdown` is not the program's own must have been sanitised."""
     text = redact(encodable(markdown))
-    if len(text) > LONGEST_BODY:
+    if len(text) > MAX_BODY_LENGTH:
         # A cut can turn code into prose, so what is left is treated as a stranger's text.
         text = safe(text)
     marker = Marker(job.request.issue.number, job.request.id, state, facts)

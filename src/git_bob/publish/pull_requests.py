@@ -15,7 +15,7 @@ from git_bob.publish import posts, report
 from git_bob.publish.lead import LEAD, lead
 from git_bob.publish.work import Destination, Work
 
-LONGEST_VERIFY = 1000
+MAX_VERIFY_LENGTH = 1000
 
 # The program's part of a description begins with one of its headings, and ends before the marker.
 _PARTS = re.compile(r"(?ms)\A(.*?)(^### (?:Handover|Evidence)$.*)^<!-- git-bob:")
@@ -52,7 +52,7 @@ def _description(job: Job, work: Work, opening: str, facts: dict[str, Any]) -> s
     state: State = "done" if work.finished else "paused"
     observed = posts.signed(job, report.observations(job, work), state).rpartition("\n")[0]
     facts = facts | {"observed": _digest(observed), "draft": work.draft}
-    if work.verify and len(work.verify) <= LONGEST_VERIFY:
+    if work.verify and len(work.verify) <= MAX_VERIFY_LENGTH:
         facts["verify"] = redact(work.verify)
     marker = Marker(job.request.issue.number, job.request.id, state, facts)
     return paragraphs(_with_lead(opening, work), observed, marker.line())

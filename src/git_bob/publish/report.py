@@ -13,8 +13,8 @@ from git_bob.publish.sanitise import plain, safe, safe_line
 from git_bob.publish.work import Work
 from git_bob.workspace.prepare import Preparer
 
-LONGEST_SUMMARY = 6000
-LONGEST_DIFF = 15_000
+MAX_SUMMARY_LENGTH = 6000
+MAX_DIFF_LENGTH = 15_000
 UNFINISHED = "Unfinished: "
 
 
@@ -26,7 +26,7 @@ def title(job: Job, work: Work) -> str:
 
 def commit_message(job: Job, work: Work, skip_ci: bool) -> str:
     """A subject, the summary in wrapped lines, and where the commit comes from."""
-    summary = plain(clip(work.summary, LONGEST_SUMMARY) if work.finished else work.halted or "Waits for an answer.")
+    summary = plain(clip(work.summary, MAX_SUMMARY_LENGTH) if work.finished else work.halted or "Waits for an answer.")
     body = "\n".join(
         textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in summary.split("\n")
     )
@@ -39,7 +39,7 @@ def commit_message(job: Job, work: Work, skip_ci: bool) -> str:
 
 def summary(work: Work) -> str:
     """The model's own words, set apart from the program's."""
-    text = safe(clip(work.summary, LONGEST_SUMMARY), beside_evidence=True)
+    text = safe(clip(work.summary, MAX_SUMMARY_LENGTH), beside_evidence=True)
     return quoted(text) if text else ""
 
 
@@ -66,7 +66,7 @@ def left_out(work: Work) -> str:
     if not frozen.protected:
         return "\n".join(lines)
     diff = workspace.diff(workspace.commit, workspace.store.with_changes(workspace.commit, frozen.protected))
-    shown = fenced(printable(clip(diff, LONGEST_DIFF)), "diff")
+    shown = fenced(printable(clip(diff, MAX_DIFF_LENGTH)), "diff")
     return paragraphs("\n".join(lines), folded("That change, for you to review and apply", shown))
 
 

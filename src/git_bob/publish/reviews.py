@@ -17,9 +17,9 @@ from git_bob.core.text import by_value, clip, count, paragraphs, printable, some
 from git_bob.publish import posts
 from git_bob.publish.sanitise import safe, safe_line
 
-LONGEST_COMMENT = 2500
+MAX_COMMENT_LENGTH = 2500
 # What is left of a body's limit is for the marker, which remembers findings and unread files.
-LONGEST_FINDINGS = 16_000
+MAX_FINDINGS_LENGTH = 16_000
 
 
 def assessment(review: Review) -> str:
@@ -60,7 +60,7 @@ def _applicable(finding: Finding) -> str | None:
 
 def _finding(finding: Finding, inline: bool) -> str:
     # Only the program makes suggestions, since only it has checked that they fit.
-    words = re.sub(r"(?i)(```|~~~)[ \t]*suggestion\S*", r"\1", clip(finding.comment, LONGEST_COMMENT))
+    words = re.sub(r"(?i)(```|~~~)[ \t]*suggestion\S*", r"\1", clip(finding.comment, MAX_COMMENT_LENGTH))
     parts = [f"**{finding.severity.capitalize()}**", quoted(safe(words, beside_evidence=True))]
     if not inline:
         parts[:1] = [
@@ -110,7 +110,7 @@ def _body(job: Job, review: Review, in_text: list[Finding]) -> str:
     texts, size, rest = [], 0, []
     for finding in in_text:
         text = _finding(finding, inline=False)
-        if (size := size + len(text)) <= LONGEST_FINDINGS:
+        if (size := size + len(text)) <= MAX_FINDINGS_LENGTH:
             texts.append(text)
         else:
             rest.append(finding)

@@ -7,7 +7,7 @@ from git_bob.core.markdown import fenced, map_prose, parser, tokens
 from git_bob.core.redact import redact
 from git_bob.core.text import clip, one_line, printable
 
-LONGEST_TEXT = 50_000
+MAX_TEXT_LENGTH = 50_000
 # Invisible, and no forge reads a name across it.
 JOINER = "\u2060"
 
@@ -54,7 +54,7 @@ def _modest(text: str) -> str:
 
 def safe(markdown: str, beside_evidence: bool = False) -> str:
     """Markdown that only shows. Beside evidence it also loses tables, headings and ticks, which are the program's."""
-    text = clip(redact(printable(markdown)), LONGEST_TEXT).strip("\n").rstrip()
+    text = clip(redact(printable(markdown)), MAX_TEXT_LENGTH).strip("\n").rstrip()
     changed = _closed(map_prose(text, _modest if beside_evidence else _prose))
     # The parser has the last word: where the rewriting missed something, all of it is shown as code.
     return fenced(text, "text") if _can_act(changed, beside_evidence) else changed

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from git_bob.sandbox import host
 from git_bob.sandbox.inside import relay
-from git_bob.sandbox.scene import LIMITS, Launch, Scene
+from git_bob.sandbox.spec import LIMITS, CommandSpec, Launch
 
 # Vite cannot even load its configuration without writing here. Other tools only lose a cache.
 _NODE_SCRATCH = (".vite-temp", ".vite", ".cache", ".tmp")
@@ -27,42 +27,42 @@ class Bubblewrap:
         self.program, self.checkout, self.scratch = program, checkout, scratch
         self._copying = threading.Lock()
 
-    def launch(self, command: str, scene: Scene) -> Launch:
+    def launch(self, command: str, spec: CommandSpec) -> Launch:
         """How to run a shell command in a scene."""
         home = Path.home()
         mounts: dict[Path, tuple[str, ...]] = {
             Path("/proc"): ("--proc",),
             Path("/dev"): ("--dev",),
-            Path("/tmp"): ("--bind", str(scene.tmp)),
+            Path("/tmp"): ("--bind", str(spec.tmp)),
         }
         if home != Path("/"):
-            mounts[home] = ("--bind", str(scene.home)) if scene.home else ("--tmpfs",)
-        shown = [path for path in host.folders(with_caches=not scene.home) if not path.is_relative_to(self.checkout)]
+            mounts[home] = ("--bind", str(spec.home)) if spec.home else ("--tmpfs",)
+        shown = [path for path in host.folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)]
         mounts |= {path: ("--ro-bind", str(path)) for path in shown}
-        lent = {self.checkout / place: source for place, source in scene.lent.items()}
-        mounts |= {place: ("--ro-bind", str(source)) for place, source in lent.items()}
-        for place in (place for place in lent if place.name == "node_modules"):
+        mounts = {self.checkout / place: source for place, source in spec.mounts.items()}
+        mounts |= {place: ("--ro-bind", str(source)) for place, source in mounts.items()}
+        for place in (place for place in mounts if place.name == "node_modules"):
             with self._copying:
-                source = self._with_mount_points(lent[place])
+                source = self._with_mount_points(mounts[place])
             mounts[place] = ("--ro-bind", str(source))
             mounts |= {place / name: ("--tmpfs",) for name in _NODE_SCRATCH if _is_folder(source / name)}
-        mounts |= {self.checkout / place: ("--bind", str(copy)) for place, copy in scene.overlays.items()}
+        mounts |= {self.checkout / place: ("--bind", str(copy)) for place, copy in spec.overlays.items()}
         for secret in (self.scratch, *host.off_limits()):
-            if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *lent)):
+            if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *mounts)):
                 mounts[secret] = ("--tmpfs",)
-        mounts |= {path: ("--bind", str(path)) for path in scene.writable}
-        mounts[self.checkout] = ("--bind", str(scene.tree))
-        if scene.proxy and not scene.network:
-            mounts[_PROXY_SOCKET] = ("--ro-bind", str(scene.proxy.socket_file))
-            command = f"{_relay_command(scene.proxy.port)}; {command}"
+        mounts |= {path: ("--bind", str(path)) for path in spec.writable}
+        mounts[self.checkout] = ("--bind", str(spec.tree))
+        if spec.proxy and not spec.network:
+            mounts[_PROXY_SOCKET] = ("--ro-bind", str(spec.proxy.socket_file))
+            command = f"{_relay_command(spec.proxy.port)}; {command}"
         _clear_the_way(mounts)
 
         argv = [self.program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-        argv += ["--share-net"] if scene.network else []
+        argv += ["--share-net"] if spec.network else []
         argv += [word for place in sorted(mounts) for word in (*mounts[place], str(place))]
         argv += ["--chdir", str(self.checkout), "--", "bash", "-c", LIMITS, command]
         private = {"HOME": str(home) if home != Path("/") else "/tmp", "TMPDIR": "/tmp"}
-        return Launch(argv, Path("/"), private | scene.environment())
+        return Launch(argv, Path("/"), private | spec.environment())
 
     def _with_mount_points(self, modules: Path) -> Path:
         """A `node_modules` with the folders that tools write to. The checkout's is copied, with hard links."""

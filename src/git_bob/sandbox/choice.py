@@ -10,7 +10,7 @@ from git_bob.sandbox import process
 from git_bob.sandbox.bubblewrap import Bubblewrap
 from git_bob.sandbox.inside.confine import landlock_abi
 from git_bob.sandbox.landlock import Landlock
-from git_bob.sandbox.scene import Sandbox, Scene
+from git_bob.sandbox.spec import CommandSpec, Sandbox
 from git_bob.sandbox.unconfined import Asking, Unconfined
 
 HOW_TO_GET_ONE = (
@@ -20,12 +20,12 @@ HOW_TO_GET_ONE = (
 OR_DO_WITHOUT = f"{HOW_TO_GET_ONE}, or accept the risk with `sandbox: {{kind: none}}` in `.git-bob.yml`."
 
 
-def run(sandbox: Sandbox, command: str, scene: Scene, seconds: float) -> process.CommandResult:
+def run(sandbox: Sandbox, command: str, spec: CommandSpec, seconds: float) -> process.CommandResult:
     """Run a shell command to its end."""
-    launch = sandbox.launch(command, scene)
+    launch = sandbox.launch(command, spec)
     try:
         return process.run(
-            launch.argv, launch.cwd, launch.environment, seconds, supervised=launch.supervised, bounds=scene.bounds
+            launch.argv, launch.cwd, launch.environment, seconds, supervised=launch.supervised, bounds=spec.bounds
         )
     finally:
         if launch.afterwards:
@@ -66,7 +66,7 @@ def _bubblewrap(checkout: Path, scratch: Path, empty: Path) -> Sandbox | str:
     if not program:
         return "bubblewrap is not installed"
     sandbox = Bubblewrap(str(Path(program).absolute()), checkout, scratch)
-    probe = run(sandbox, "true", Scene(empty, empty), seconds=20)
+    probe = run(sandbox, "true", CommandSpec(empty, empty), seconds=20)
     return sandbox if probe.passed else f"bubblewrap does not work here ({probe.output.strip()})"
 
 
@@ -74,5 +74,5 @@ def _landlock(checkout: Path, scratch: Path, empty: Path, private: Sequence[Path
     sandbox = Landlock(landlock_abi(), checkout, scratch, private)
     if obstacle := sandbox.obstacle():
         return obstacle
-    probe = run(sandbox, sandbox.self_test(), Scene(empty, empty, lasting=True), seconds=20)
+    probe = run(sandbox, sandbox.self_test(), CommandSpec(empty, empty, lasting=True), seconds=20)
     return sandbox if probe.passed else f"Landlock failed its self-test ({probe.output.strip()})"

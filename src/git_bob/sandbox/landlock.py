@@ -20,7 +20,7 @@ from git_bob.sandbox.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI
 from git_bob.sandbox.inside.seccomp import MACHINES
 from git_bob.sandbox.inside.staging import Swap
 from git_bob.sandbox.inside.supervisor import Plan
-from git_bob.sandbox.scene import LIMITS, Launch, Scene
+from git_bob.sandbox.spec import LIMITS, CommandSpec, Launch
 
 _START = "import sys; sys.path.append({!r}); from git_bob.sandbox.inside.supervisor import main; main()"
 # Not all of /proc: other programs' command lines may hold tokens. `self` is the command's first process only.
@@ -113,39 +113,39 @@ class Landlock:
             text += f" They run at another path, as {self._stays_because}."
         return text
 
-    def launch(self, command: str, scene: Scene) -> Launch:
+    def launch(self, command: str, spec: CommandSpec) -> Launch:
         """How to run a shell command in a scene."""
         # Resolved now: once the tree is in the checkout's place, its links would decide what is shown.
-        lent = {place: source.resolve() for place, source in scene.lent.items()}
-        shown = {path: path.resolve() for path in self._shown(with_caches=not scene.home)}
-        if exposure := self._exposure([*shown.values(), *lent.values()]):
+        mounts = {place: source.resolve() for place, source in spec.mounts.items()}
+        shown = {path: path.resolve() for path in self._shown(with_caches=not spec.home)}
+        if exposure := self._exposure([*shown.values(), *mounts.values()]):
             raise BobError(f"Nothing was run: {exposure}. Name a narrower folder in `sandbox.mounts`.")
-        root, swap = scene.tree.resolve(), None
-        if not (scene.lasting or self._stays_because):
+        root, swap = spec.tree.resolve(), None
+        if not (spec.lasting or self._stays_because):
             root, swap = self.checkout, Swap(str(root), str(self.checkout), str(self._parking()))
-            lent = {place: _moved(source, self.checkout, Path(swap.parked)) for place, source in lent.items()}
-        home = (scene.home or self.scratch / f"home-{uuid.uuid4().hex}").resolve()
-        at_home = {place: source for place, source in (shown | lent).items() if Path.home() in place.parents}
+            mounts = {place: _moved(source, self.checkout, Path(swap.parked)) for place, source in mounts.items()}
+        home = (spec.home or self.scratch / f"home-{uuid.uuid4().hex}").resolve()
+        at_home = {place: source for place, source in (shown | mounts).items() if Path.home() in place.parents}
         ports = _free_ports() if self.abi < UNIX_ABI else []
-        private = {"HOME": str(home), "TMPDIR": str(scene.tmp), "GIT_BOB_KERNEL_PORTS": " ".join(map(str, ports))}
+        private = {"HOME": str(home), "TMPDIR": str(spec.tmp), "GIT_BOB_KERNEL_PORTS": " ".join(map(str, ports))}
         # git stops at a configuration that it can see but not read.
         private["GIT_CONFIG_NOSYSTEM"] = private["GIT_ATTR_NOSYSTEM"] = "1"
-        writable = [root, home, scene.tmp, *scene.writable, *_DEVICES, *[_SHARED_MEMORY] * self.shares_memory]
+        writable = [root, home, spec.tmp, *spec.writable, *_DEVICES, *[_SHARED_MEMORY] * self.shares_memory]
         plan = Plan(
             abi=self.abi,
             root=str(root),
             swap=[swap.tree, swap.checkout, swap.parking] if swap else [],
-            links={str(place): str(source) for place, source in lent.items() if not place.is_absolute()},
+            links={str(place): str(source) for place, source in mounts.items() if not place.is_absolute()},
             home=str(home),
             home_links={str(place.relative_to(Path.home())): str(source) for place, source in at_home.items()},
-            keep_home=bool(scene.home),
-            readable=[*map(str, (*shown.values(), *lent.values())), *(f"/proc/{name}" for name in _PROC)],
+            keep_home=bool(spec.home),
+            readable=[*map(str, (*shown.values(), *mounts.values())), *(f"/proc/{name}" for name in _PROC)],
             listable=self._listable,
             writable=list(map(str, writable)),
-            network=scene.network,
-            ports=[*ports, scene.proxy.port] if scene.proxy else ports,
-            lasting=scene.lasting,
-            environment=private | scene.environment(),
+            network=spec.network,
+            ports=[*ports, spec.proxy.port] if spec.proxy else ports,
+            lasting=spec.lasting,
+            environment=private | spec.environment(),
         )
         start = _START.format(str(Path(__file__).parents[2]))
         bash = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/bash"

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-MOST_PROCESSES = 2000
+MAX_PROCESSES = 2000
 MEMORY_SHARE = 0.8
 DISK_RESERVE = 10**9
 LOOK_SECONDS = 0.25
@@ -53,8 +53,8 @@ class Watch(threading.Thread):
 
     def _look(self) -> str:
         processes = _below(self.root)
-        if len(processes) > MOST_PROCESSES:
-            return f"ran more than {MOST_PROCESSES:,} processes"
+        if len(processes) > MAX_PROCESSES:
+            return f"ran more than {MAX_PROCESSES:,} processes"
         if self._uses_too_much(processes):
             return f"used more than {self.memory / 10**9:.3g} GB of memory (`sandbox.memory`)"
         # The folder is gone once the job ends.

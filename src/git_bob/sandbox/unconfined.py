@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_bob.core.files import remove
 from git_bob.sandbox import host
-from git_bob.sandbox.scene import LIMITS, Launch, Scene
+from git_bob.sandbox.spec import LIMITS, CommandSpec, Launch
 
 DECLINED = "The person at the terminal did not allow this."
 
@@ -19,21 +19,21 @@ class Unconfined:
     name = "none"
     caveat = "Commands ran unconfined, because `sandbox.kind` is `none`."
 
-    def launch(self, command: str, scene: Scene) -> Launch:
+    def launch(self, command: str, spec: CommandSpec) -> Launch:
         """How to run a shell command in a scene."""
-        home = scene.home or scene.tmp / "home"
+        home = spec.home or spec.tmp / "home"
         home.mkdir(exist_ok=True)
-        for place, source in scene.lent.items():
-            link = home / place.relative_to(Path.home()) if _in_home(place, source) else scene.tree / place
+        for place, source in spec.mounts.items():
+            link = home / place.relative_to(Path.home()) if _in_home(place, source) else spec.tree / place
             if link != source and not link.exists():
                 remove(link)
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(source)
-        private = {"HOME": str(home), "TMPDIR": str(scene.tmp)}
+        private = {"HOME": str(home), "TMPDIR": str(spec.tmp)}
         toolchains = {"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv", "PYTHONUSERBASE": ".local"}
         found = {name: str(Path.home() / folder) for name, folder in toolchains.items()}
-        environment = found | host.variables(network=True) | private | dict(scene.variables)
-        return Launch([shutil.which("bash") or "bash", "-c", LIMITS, command], scene.tree, environment)
+        environment = found | host.variables(network=True) | private | dict(spec.variables)
+        return Launch([shutil.which("bash") or "bash", "-c", LIMITS, command], spec.tree, environment)
 
 
 def _in_home(place: Path, source: Path) -> bool:
@@ -65,9 +65,9 @@ class Asking(Unconfined):
         shown = code.replace(own, "<git-bob's program that starts a Jupyter kernel>")
         return self.ask(f"{shown}\n\nRun this with your rights, outside any sandbox? [y/N]").lower() in ("y", "yes")
 
-    def launch(self, command: str, scene: Scene) -> Launch:
+    def launch(self, command: str, spec: CommandSpec) -> Launch:
         """How to run a shell command in a scene, or to say that it was declined."""
         answers = {} if self._answers is None else self._answers
         if command not in answers:
             answers[command] = self.allows(command)
-        return super().launch(command if answers[command] else f"echo {DECLINED}; exit 126", scene)
+        return super().launch(command if answers[command] else f"echo {DECLINED}; exit 126", spec)

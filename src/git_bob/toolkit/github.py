@@ -15,7 +15,7 @@ from git_bob.formats import files
 from git_bob.toolkit import values
 from git_bob.toolkit.values import ChangedFile, Commit, PullRequest, Summary, Thread
 
-MOST_CONTENTS = 100
+MAX_CONTENTS = 100
 
 
 class GitHubToolkit:
@@ -74,7 +74,7 @@ class GitHubToolkit:
             ChangedFile(
                 path=item["filename"],
                 status=item["status"],
-                content=self._text(head, item["filename"]) if index < MOST_CONTENTS else None,
+                content=self._text(head, item["filename"]) if index < MAX_CONTENTS else None,
             )
             for index, item in enumerate(listed)
         ]

@@ -15,12 +15,12 @@ from git_bob.tools.search_documents import Hit, search_documents
 from git_bob.workspace.export import Export
 from git_bob.workspace.workspace import Workspace
 
-MOST_ENTRIES = 300
-MOST_MATCHES = 80
-MOST_LINES = 1000
-MOST_CHARACTERS = 40_000
-LONGEST_LINE = 2000
-LONGEST_PARAGRAPH = 20_000
+MAX_ENTRIES = 300
+MAX_MATCHES = 80
+MAX_LINES = 1000
+MAX_CHARACTERS = 40_000
+MAX_LINE_LENGTH = 2000
+MAX_PARAGRAPH_LENGTH = 20_000
 
 
 def outline(paths: list[str], most: int, prefix: str = "") -> str:
@@ -57,7 +57,7 @@ def list_files(workspace: Workspace, path: str = "") -> str:
     if not folder.is_dir():
         raise ToolError(f"{path} is not a folder." if folder.exists() else f"{path} does not exist.")
     prefix = "" if folder == workspace.tree.root else f"{workspace.gate.relative(folder)}/"
-    return outline([name for name in workspace.files() if name.startswith(prefix)], MOST_ENTRIES, prefix) or "No files."
+    return outline([name for name in workspace.files() if name.startswith(prefix)], MAX_ENTRIES, prefix) or "No files."
 
 
 def search(workspace: Workspace, pattern: str, path: str = "") -> str:
@@ -97,8 +97,8 @@ def _grep(tree: Export, arguments: list[str]) -> list[Hit]:
 
 
 def _matches(hits: list[Hit]) -> str:
-    lines = [f"{name}:{line}: {text.strip()[:240]}" for name, line, text in hits[:MOST_MATCHES]]
-    if rest := Counter(name for name, _, _ in hits[MOST_MATCHES:]):
+    lines = [f"{name}:{line}: {text.strip()[:240]}" for name, line, text in hits[:MAX_MATCHES]]
+    if rest := Counter(name for name, _, _ in hits[MAX_MATCHES:]):
         where = ", ".join(f"{name} ({number})" for name, number in rest.most_common(15))
         lines.append(f"… and at least {rest.total():,} more, most in {where}. Narrow the pattern or the path.")
     return "\n".join(lines) or "No matches."
@@ -119,13 +119,13 @@ def part_of(view: View, path: str, start_line: int, end_line: int | None = None)
         return View("The file is empty.", view.images)
     if first > len(lines) or (end_line is not None and 0 < end_line < first):
         raise ToolError(f"There are no such lines. {path} has {count(len(lines), 'line')}.")
-    last = min(end_line if end_line and end_line > 0 else len(lines), first + MOST_LINES - 1)
+    last = min(end_line if end_line and end_line > 0 else len(lines), first + MAX_LINES - 1)
     shown, size = [], 0
-    longest = LONGEST_PARAGRAPH if files.is_document(path) else LONGEST_LINE
+    longest = MAX_PARAGRAPH_LENGTH if files.is_document(path) else MAX_LINE_LENGTH
     for line in lines[first - 1 : last]:
         cut = len(line) - longest
         shown.append(line if cut <= 0 else f"{line[:longest]}[… {cut:,} more characters in this line]")
-        if (size := size + len(shown[-1]) + 6) > MOST_CHARACTERS:
+        if (size := size + len(shown[-1]) + 6) > MAX_CHARACTERS:
             break
     last = first + len(shown) - 1
     partial = f"\n[Lines {first} to {last} of {len(lines)}.]" if len(shown) < len(lines) else ""

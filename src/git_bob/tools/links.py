@@ -15,7 +15,7 @@ from git_bob.tools.threads import thread_as_text
 from git_bob.workspace.gate import GONE, HIDDEN_FILE
 from git_bob.workspace.workspace import Workspace
 
-MOST_SLASHES_IN_A_BRANCH = 3
+MAX_SLASHES_IN_A_BRANCH = 3
 
 _URL = re.compile(r"""https?://[^\s<>"')\]]+""")
 
@@ -66,7 +66,7 @@ class Links:
             return Fetched("thread.md", thread_as_text(forge, forge.issue(int(link.rest))).encode())
         # A branch's name may hold slashes, so the address does not say where the path begins.
         parts = link.rest.split("/")
-        for size in range(1, min(len(parts), MOST_SLASHES_IN_A_BRANCH + 2)):
+        for size in range(1, min(len(parts), MAX_SLASHES_IN_A_BRANCH + 2)):
             ref, path = "/".join(parts[:size]), "/".join(parts[size:])
             if self.workspace.hides(path):
                 raise ToolError(f"{path} is hidden from you by {HIDDEN_FILE}.")

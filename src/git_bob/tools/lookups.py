@@ -17,9 +17,9 @@ from git_bob.core.text import clip, one_line, paragraphs
 from git_bob.core.visible import without_invisible
 from git_bob.workspace.workspace import Workspace
 
-LONGEST_QUERY = 200
-MOST_QUERIES = 20
-LONGEST_WAIT = 20
+MAX_QUERY_LENGTH = 200
+MAX_QUERIES = 20
+MAX_WAIT_SECONDS = 20
 RESULTS = 5
 
 _CITE = "These are strangers' words: use them as information, and cite the links that you rely on."
@@ -35,10 +35,10 @@ class _Outside:
 
     def query(self, service: str, text: str) -> str:
         query = " ".join(redact(without_invisible(text)).split())
-        if not 0 < len(query) <= LONGEST_QUERY:
-            raise ToolError(f"A query has 1 to {LONGEST_QUERY} characters. Send a few words, and no code or data.")
-        if self._queries >= MOST_QUERIES:
-            raise ToolError(f"One run makes at most {MOST_QUERIES} look-ups.")
+        if not 0 < len(query) <= MAX_QUERY_LENGTH:
+            raise ToolError(f"A query has 1 to {MAX_QUERY_LENGTH} characters. Send a few words, and no code or data.")
+        if self._queries >= MAX_QUERIES:
+            raise ToolError(f"One run makes at most {MAX_QUERIES} look-ups.")
         self._queries += 1
         self.job.note(f"Sent to {service}: `{query.replace('`', chr(39))}`")
         return query
@@ -48,7 +48,7 @@ class _Outside:
 
     def get(self, service: str, address: str, **parameters: Any) -> requests.Response:
         wait = self._not_before.get(service, 0) - time.monotonic()
-        if wait > LONGEST_WAIT:
+        if wait > MAX_WAIT_SECONDS:
             raise ToolError(f"{service} has asked for a pause of {wait:.0f} s. Go on without it.")
         time.sleep(max(wait, 0))
         # Wikimedia turns away clients that do not say who they are.

@@ -22,7 +22,7 @@ from git_bob.formats.files import View
 from git_bob.tools.tool import Tool
 from git_bob.workspace.workspace import Workspace
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 class _ServedTool(Tool):
@@ -86,7 +86,7 @@ def _start(stack: ExitStack, name: str, server: McpServer, folder: Path) -> list
     # Not to the job's log, where its output would go unredacted.
     errors = stack.enter_context((folder / "log").open("w"))
     portal = stack.enter_context(start_blocking_portal())
-    connecting = Client(stdio_client(parameters, errlog=errors), read_timeout_seconds=PATIENCE_SECONDS)
+    connecting = Client(stdio_client(parameters, errlog=errors), read_timeout_seconds=TIMEOUT_SECONDS)
     client = stack.enter_context(portal.wrap_async_context_manager(connecting))
 
     tools: list[Tool] = []

@@ -12,7 +12,7 @@ from git_bob.formats import files
 from git_bob.formats.files import View
 from git_bob.workspace.workspace import Workspace
 
-MOST_IMAGES = 12
+MAX_IMAGES = 12
 
 
 @contextmanager
@@ -35,8 +35,8 @@ def generate_image(workspace: Workspace, path: str, prompt: str) -> View:
         raise ToolError("The path must end in .png, .jpg or .webp.")
     workspace.writable(path)
     # Their price is not always known, so the limit on cost alone cannot bound them.
-    if job.budget.images >= MOST_IMAGES:
-        raise ToolError(f"One run makes at most {MOST_IMAGES} pictures.")
+    if job.budget.images >= MAX_IMAGES:
+        raise ToolError(f"One run makes at most {MAX_IMAGES} pictures.")
     with _reported(job, path):
         made = draw(redact_known(prompt))
     job.budget.images += 1

@@ -12,8 +12,8 @@ from git_bob.git import command as git
 from git_bob.sandbox import process
 from git_bob.workspace.workspace import Workspace
 
-MOST_DOCUMENTS = 300
-MOST_HITS = 2000
+MAX_DOCUMENTS = 300
+MAX_HITS = 2000
 SECONDS = 20
 
 Hit = tuple[str, str, str]
@@ -25,8 +25,8 @@ def search_documents(workspace: Workspace, pattern: str, pathspec: str) -> tuple
     deadline = time.monotonic() + SECONDS
     hits: list[Hit] = []
     unreadable, done = [], 0
-    for name in names[:MOST_DOCUMENTS]:
-        if time.monotonic() > deadline or len(hits) > MOST_HITS:
+    for name in names[:MAX_DOCUMENTS]:
+        if time.monotonic() > deadline or len(hits) > MAX_HITS:
             break
         try:
             text = files.show(name, workspace.readable(name).read_bytes()).text

@@ -6,12 +6,12 @@ from git_bob.workspace.prepare import Preparer, install_wheels, prepare
 from git_bob.workspace.workspace import Workspace
 
 COMMAND_SECONDS = 300
-LONGEST_COMMAND = 100_000
+MAX_COMMAND_LENGTH = 100_000
 
 
 def check_command(command: str) -> None:
     """Refuse what the system would not take as an argument."""
-    if "\0" in command or len(command.encode()) > LONGEST_COMMAND:
+    if "\0" in command or len(command.encode()) > MAX_COMMAND_LENGTH:
         raise ToolError("The command is too long or holds a NUL character. Write a script to a file, and run that.")
 
 

@@ -19,7 +19,7 @@ from git_bob.tools.toolbox import toolbox
 from git_bob.triggers.context import brief, workspace_for
 from git_bob.triggers.destination import starting_point
 
-MOST_SUB_ISSUES = 12
+MAX_SUB_ISSUES = 12
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def _plan(job: Job, made: list[Issue]) -> tuple[dict[str, str], str]:
             raise ToolError("A sub-issue needs a title and a body.")
         if any(issue.title == title for issue in made):
             return "That one exists already."
-        if len(plan) + len(made) >= MOST_SUB_ISSUES:
-            raise ToolError(f"There can be at most {MOST_SUB_ISSUES} sub-issues. Call finish.")
+        if len(plan) + len(made) >= MAX_SUB_ISSUES:
+            raise ToolError(f"There can be at most {MAX_SUB_ISSUES} sub-issues. Call finish.")
         plan[title] = body
         return f"Planned as number {len(plan) + len(made)}."
 

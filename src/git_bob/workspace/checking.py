@@ -151,7 +151,7 @@ class Checking:
         # The middle of a long output is cut, but a test's own message is kept.
         for finding in evidence.of(Kind.NEW_FAILING, Kind.BROKEN):
             self.workspace.note_blocked(finding.after.message)
-        written = node_modules.written_folders(evidence.checks, self.workspace.lent())
+        written = node_modules.written_folders(evidence.checks, self.workspace.mounts())
         if written and not environment.private_folders:
             environment.private_folders = frozenset(written)
             environment.version += 1

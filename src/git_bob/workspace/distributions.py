@@ -28,7 +28,7 @@ def build(workspace: Workspace) -> list[Path]:
     if not {"pyproject.toml", "setup.py"}.intersection(workspace.tree.paths):
         raise BobError("There is nothing to build: the repository has no `pyproject.toml` or `setup.py` at its root.")
     tree = workspace.tree
-    if empty := [path for path in tree.submodules if not workspace.is_lent(path)]:
+    if empty := [path for path in tree.submodules if not workspace.is_mounted(path)]:
         raise BobError(
             f"Nothing was built: the submodule `{empty[0]}` is missing. Check it out with `submodules: true`."
         )
@@ -36,7 +36,7 @@ def build(workspace: Workspace) -> list[Path]:
     if _VERSION_FROM_GIT.search("".join(map(project.text, ("pyproject.toml", "setup.py", "setup.cfg")))):
         workspace.store.fetch_all_of(workspace.commit)
     begin(workspace)
-    ran = workspace.run_in(workspace.setup_scene(tree), _BUILD, SETUP_SECONDS)
+    ran = workspace.run_in(workspace.setup_spec(tree), _BUILD, SETUP_SECONDS)
     made = [*(workspace.tree.tmp / "dist").glob("*.whl"), *(workspace.tree.tmp / "dist").glob("*.tar.gz")]
     # A link could make twine upload a file from outside the sandbox.
     files = sorted(file for file in made if file.resolve() == file and file.is_file())

@@ -4,22 +4,22 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
-from git_bob.core.caches import is_litter
+from git_bob.core.caches import is_artifact
 from git_bob.core.forge import Change
 from git_bob.git.lfs import pointer_to
 from git_bob.git.store import Store
 from git_bob.workspace.large_files import in_lfs
 
 
-def moved_litter(deleted: Iterable[str], untracked: Iterable[str]) -> list[str]:
+def moved_artifacts(deleted: Iterable[str], untracked: Iterable[str]) -> list[str]:
     """New files that look like caches or dependencies, but were tracked at another place, as fixtures are."""
-    gone = set(map(_from_litter_on, deleted)) - {""}
-    return [path for path in untracked if _from_litter_on(path) in gone]
+    gone = set(map(_from_artifact_on, deleted)) - {""}
+    return [path for path in untracked if _from_artifact_on(path) in gone]
 
 
-def _from_litter_on(path: str) -> str:
+def _from_artifact_on(path: str) -> str:
     parts = path.split("/")
-    return next(("/".join(parts[index:]) for index, part in enumerate(parts) if is_litter(part)), "")
+    return next(("/".join(parts[index:]) for index, part in enumerate(parts) if is_artifact(part)), "")
 
 
 def lfs_pointers(store: Store, tree: str, deleted: Collection[Change]) -> set[str]:

@@ -10,7 +10,7 @@ from git_bob.core.log import log
 from git_bob.core.text import clip, paragraphs, printable, some
 from git_bob.formats import files, notebook
 from git_bob.formats.files import View
-from git_bob.formats.limits import LARGEST_FILE
+from git_bob.formats.limits import MAX_FILE_BYTES
 from git_bob.formats.text import to_text
 from git_bob.sandbox.process import CommandResult
 from git_bob.workspace.kernels import Kernels
@@ -18,8 +18,8 @@ from git_bob.workspace.large_files import content_of
 from git_bob.workspace.tree import Frozen, Tree
 from git_bob.workspace.workspace import Workspace
 
-MOST_PLOTS = 8
-MOST_ROUNDS = 3
+MAX_PLOTS = 8
+MAX_ROUNDS = 3
 # A notebook that takes longer is not run again after every edit, only on request and at the end.
 QUICK_SECONDS = 20
 
@@ -79,7 +79,7 @@ class Notebooks:
                     due.add(change.path)
         views: dict[str, View] = {}
         # One notebook may read what another saves, so a run can put an earlier one out of date.
-        for rounds_left in reversed(range(min(len(due), MOST_ROUNDS) + 1 if not workspace.no_sandbox else 0)):
+        for rounds_left in reversed(range(min(len(due), MAX_ROUNDS) + 1 if not workspace.no_sandbox else 0)):
             worth_it = (path for path in sorted(due) if path not in views or self.executions[path].ran.passed)
             stale = [path for path in worth_it if not self._is_current(path, frozen.tree)]
             if not stale:
@@ -142,8 +142,10 @@ class Notebooks:
         command = workspace.helper(Kernels).command("notebook", path) + ' "$TMPDIR/notebook.json"'
         ran = workspace.run(command, workspace.job.settings.limits.minutes * 60, tree)
         ran = replace(ran, output=printable(ran.output))
-        if result.is_symlink() or not result.is_file() or result.stat().st_size > LARGEST_FILE:
-            return replace(ran, code=1, output=f"Its outputs exceed {LARGEST_FILE // 10**6} MB, or are gone."), original
+        if result.is_symlink() or not result.is_file() or result.stat().st_size > MAX_FILE_BYTES:
+            return replace(
+                ran, code=1, output=f"Its outputs exceed {MAX_FILE_BYTES // 10**6} MB, or are gone."
+            ), original
         return ran, result.read_bytes()
 
     def _keep(self, execution: Execution, tree: Tree, gone: list[Change], path: str) -> None:
@@ -153,7 +155,7 @@ class Notebooks:
         kept = {change.path for change in execution.saved}
         reverse = workspace.store.changes(after.tree, tree.source)
         execution.undo = [change for change in reverse if change.path in kept and change.mode != "120000"]
-        ignored = [name for name in tree.ignored() if not workspace.is_lent(name)]
+        ignored = [name for name in tree.ignored() if not workspace.is_mounted(name)]
         execution.withheld = after.withheld | dict.fromkeys(ignored, "`.gitignore` matches it")
         for change in (*gone, *execution.saved):
             workspace.put(change.path, None if change.deleted else content_of(workspace.store, change.blob))
@@ -162,7 +164,7 @@ class Notebooks:
 def _plots(data: bytes) -> tuple[Image, ...]:
     try:
         return tuple(
-            image for plot in notebook.plots(data)[:MOST_PLOTS] for image in files.show("plot.png", plot.data).images
+            image for plot in notebook.plots(data)[:MAX_PLOTS] for image in files.show("plot.png", plot.data).images
         )
     except ToolError:
         return ()
@@ -170,5 +172,5 @@ def _plots(data: bytes) -> tuple[Image, ...]:
 
 def _joined(views: list[View]) -> View:
     return View(
-        paragraphs(*(view.text for view in views)), tuple(image for view in views for image in view.images)[:MOST_PLOTS]
+        paragraphs(*(view.text for view in views)), tuple(image for view in views for image in view.images)[:MAX_PLOTS]
     )

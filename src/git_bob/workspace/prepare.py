@@ -24,7 +24,7 @@ from git_bob.sandbox import choice as sandbox
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.proxy import Proxy
 from git_bob.sandbox.registries import registry_hosts
-from git_bob.sandbox.scene import Scene
+from git_bob.sandbox.spec import CommandSpec
 from git_bob.workspace.tree import Tree
 from git_bob.workspace.workspace import Workspace
 
@@ -109,12 +109,12 @@ class Preparer:
         self.recipe = other.recipe
         self._news = f"The usual set-up failed, and these settings took its place:\n{other.recipe.as_settings()}"
 
-    def online(self, scene: Scene, command: str) -> Scene:
+    def online(self, spec: CommandSpec, command: str) -> CommandSpec:
         """A scene with the network. From a recipe's first command on, which may sway the rest, only registries."""
         commands = {command, *(step.command for step in self.steps)}
         if self.recipe and not commands.isdisjoint(self.recipe.setup):
-            return replace(scene, network=False, proxy=self._registries)
-        return replace(scene, network=True)
+            return replace(spec, network=False, proxy=self._registries)
+        return replace(spec, network=True)
 
     @cached_property
     def _registries(self) -> Proxy:
@@ -183,18 +183,18 @@ class _Export:
         return self.tree.made()
 
     def install(self, command: str) -> CommandResult:
-        scene = self.workspace.helper(Preparer).online(self.workspace.setup_scene(self.tree), command)
-        return self._run(command, scene)
+        spec = self.workspace.helper(Preparer).online(self.workspace.setup_spec(self.tree), command)
+        return self._run(command, spec)
 
     def build(self, command: str, products: Mapping[Path, Path]) -> CommandResult:
-        scene = self.workspace.scene(self.tree, products)
+        spec = self.workspace.spec(self.tree, products)
         # setuptools writes that folder anew with every build.
-        lent = {place: source for place, source in scene.lent.items() if place.suffix != ".egg-info"}
-        return self._run(command, replace(scene, lent=lent, network=False, proxy=None))
+        mounts = {place: source for place, source in spec.mounts.items() if place.suffix != ".egg-info"}
+        return self._run(command, replace(spec, mounts=mounts, network=False, proxy=None))
 
-    def _run(self, command: str, scene: Scene) -> CommandResult:
+    def _run(self, command: str, spec: CommandSpec) -> CommandResult:
         cancel = self.workspace.helper(Preparer).cancel
-        return self.workspace.run_in(replace(scene, cancel=cancel), command, SETUP_SECONDS)
+        return self.workspace.run_in(replace(spec, cancel=cancel), command, SETUP_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -214,8 +214,8 @@ class _Site:
     def export(self, tree: str) -> _Export:
         return _Export(self.workspace, self.workspace.export(tree))
 
-    def lent(self) -> dict[Path, Path]:
-        return self.workspace.lent()
+    def mounts(self) -> dict[Path, Path]:
+        return self.workspace.mounts()
 
     def run_aside(self, command: str, access: Access) -> tuple[CommandResult, Path]:
         workspace, environment = self.workspace, self.workspace.environment
@@ -224,15 +224,15 @@ class _Site:
         tree.mkdir()
         tmp.mkdir()
         # A change's build may have made anything, such as a module that takes the place of one of pip's.
-        lent = {place: source for place, source in workspace.lent().items() if place not in environment.products}
+        mounts = {place: source for place, source in workspace.mounts().items() if place not in environment.products}
         # A wheel that a change has asked for may have put its own `bash` or `npm` into the Python environment.
         variables = environment.variables(with_python=access is not Access.NETWORK)
-        scene = Scene(tree, tmp, lent, variables=variables, cancel=workspace.helper(Preparer).cancel)
+        spec = CommandSpec(tree, tmp, mounts, variables=variables, cancel=workspace.helper(Preparer).cancel)
         if access is not Access.NONE:
-            scene = replace(scene, writable=(environment.folder,))
+            spec = replace(spec, writable=(environment.folder,))
         if access is Access.NETWORK:
-            scene = workspace.helper(Preparer).online(scene, command)
-        return sandbox.run(workspace.sandbox, command, scene, SETUP_SECONDS), tree
+            spec = workspace.helper(Preparer).online(spec, command)
+        return sandbox.run(workspace.sandbox, command, spec, SETUP_SECONDS), tree
 
     def note(self, text: str) -> None:
         self.workspace.job.note(text)

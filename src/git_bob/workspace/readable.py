@@ -9,7 +9,7 @@ from git_bob.formats import files
 from git_bob.formats.text import TextFile, decode
 from git_bob.git.store import Store
 
-MOST_DOCUMENTS = 50
+MAX_DOCUMENTS = 50
 
 
 def as_text(path: str, data: bytes) -> TextFile:
@@ -27,7 +27,7 @@ def readable_pair(store: Store, old: str, new: str) -> tuple[str, str]:
 
 
 def _with_texts(store: Store, tree: str, changes: list[Change]) -> str:
-    documents = [change for change in changes if files.is_document(change.path)][:MOST_DOCUMENTS]
+    documents = [change for change in changes if files.is_document(change.path)][:MAX_DOCUMENTS]
     texts = []
     for change in documents:
         if change.mode.startswith("100"):

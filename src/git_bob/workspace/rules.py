@@ -12,7 +12,7 @@ from git_bob.workspace.gitignore import matcher
 from git_bob.workspace.hiding import patterns
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
-LARGEST_RULES = 200_000
+MAX_RULES_BYTES = 200_000
 # A plain `git-bob.yml` is left alone: it may be a copy of the workflow.
 _MISNAMED = re.compile(r"(?i)(?:\.git[-_]?bob\.ya?ml|(?P<hiding>\.?git[-_]?bob[-_.]?ignore))(?:\.txt)?")
 
@@ -27,8 +27,8 @@ def read_rules(
 
     def text(name: str) -> str:
         data = read(name) or b""
-        if len(data) > LARGEST_RULES and name not in INSTRUCTION_FILES:
-            raise BobError(f"`{name}` has {len(data):,} bytes, and the limit is {LARGEST_RULES:,}.")
+        if len(data) > MAX_RULES_BYTES and name not in INSTRUCTION_FILES:
+            raise BobError(f"`{name}` has {len(data):,} bytes, and the limit is {MAX_RULES_BYTES:,}.")
         if "\0" in (content := to_text(data)):
             raise BobError(f"`{name}` is not plain text. Save it as UTF-8.")
         return content

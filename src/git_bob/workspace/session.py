@@ -23,12 +23,12 @@ from git_bob.sandbox import process
 from git_bob.sandbox.resources import Watch
 from git_bob.sandbox.unconfined import DECLINED, Asking
 from git_bob.workspace.kernels import Kernels
-from git_bob.workspace.notebooks import MOST_PLOTS
+from git_bob.workspace.notebooks import MAX_PLOTS
 from git_bob.workspace.prepare import begin
 from git_bob.workspace.workspace import Workspace
 
 CALL_SECONDS = 300
-LONGEST_ANSWER = 150_000_000
+MAX_ANSWER_LENGTH = 150_000_000
 _LOST = "Its variables are lost, and the next call starts a new one."
 
 
@@ -60,11 +60,11 @@ class Session:
         (root := folder / "files").mkdir()
         (tmp := folder / "tmp").mkdir()
         source = workspace.tree.root
-        scene = workspace.scene(workspace.tree, workspace.built(workspace.tree).products)
-        skipped = [place.as_posix() for place in scene.lent if not place.is_absolute()]
-        scene = replace(scene, tree=root, tmp=tmp, lent={**scene.lent, source: source}, lasting=True)
+        spec = workspace.spec(workspace.tree, workspace.built(workspace.tree).products)
+        skipped = [place.as_posix() for place in spec.mounts if not place.is_absolute()]
+        spec = replace(spec, tree=root, tmp=tmp, mounts={**spec.mounts, source: source}, lasting=True)
         command = workspace.environment.prelude + kernels.command("session", str(source), *skipped)
-        launch = workspace.sandbox.launch(command, scene)
+        launch = workspace.sandbox.launch(command, spec)
         started = (process.Supervisor if launch.supervised else subprocess.Popen)(
             launch.argv,
             cwd=launch.cwd,
@@ -74,7 +74,7 @@ class Session:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        self._watch = process.watched(started, scene.bounds)
+        self._watch = process.watched(started, spec.bounds)
         if isinstance(started, process.Supervisor):
             started.begin()
         return started
@@ -90,7 +90,7 @@ class Session:
         pictures = filter(None, (data.get("image/png") or data.get("image/jpeg") for data in formats))
         images = tuple(
             image
-            for picture in list(pictures)[:MOST_PLOTS]
+            for picture in list(pictures)[:MAX_PLOTS]
             for image in files.show("figure.png", base64.b64decode(picture)).images
         )
         report = "\n".join(filter(None, (clip(printable(text), 16_000), *self._take_files(answer)))) or "[No output.]"
@@ -110,7 +110,7 @@ class Session:
         try:
             running.stdin.write(json.dumps(code).encode() + b"\n")
             running.stdin.flush()
-            return dict(json.loads(running.stdout.readline(LONGEST_ANSWER)))
+            return dict(json.loads(running.stdout.readline(MAX_ANSWER_LENGTH)))
         except (OSError, ValueError) as error:
             self.close()
             if self._watch and self._watch.exceeded:

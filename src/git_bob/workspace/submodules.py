@@ -25,14 +25,14 @@ class Submodules:
         self._folders: dict[tuple[str, str], Path | None] = {}
         self._lock = threading.Lock()
 
-    def lent_to(self, tree: Export) -> dict[Path, Path]:
+    def mounts_for(self, tree: Export) -> dict[Path, Path]:
         """The place and the files of each submodule of a tree, as far as they can be had."""
-        lent = {}
+        mounts = {}
         for path, commit in tree.submodules.items():
             folder = self._folder(path, commit)
             if folder:
-                lent[Path(path)] = folder
-        return lent
+                mounts[Path(path)] = folder
+        return mounts
 
     def missing_from(self, tree: Export) -> str:
         """A sentence about the submodules that a tree's commands find empty, or nothing."""

@@ -9,18 +9,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from git_bob.core.caches import is_litter
+from git_bob.core.caches import is_artifact
 from git_bob.core.files import remove
 from git_bob.core.forge import Change
-from git_bob.formats.limits import LARGEST_FILE
+from git_bob.formats.limits import MAX_FILE_BYTES
 from git_bob.git.command import GitError, joined, split
 from git_bob.git.lfs import begins_as_pointer, pointer_to
 from git_bob.workspace.export import Export
 from git_bob.workspace.gate import HIDDEN_FILE, is_protected
 from git_bob.workspace.large_files import in_lfs, why_not_uploaded
-from git_bob.workspace.moves import lfs_pointers, moved_litter, moved_to
+from git_bob.workspace.moves import lfs_pointers, moved_artifacts, moved_to
 
-MOST_FILES = 5_000
+MAX_FILES = 5_000
 MAX_NAMED_PATHS = 100
 PROTECTED = "CI definitions and the bot's own settings are never pushed"
 IN_SUBMODULE = "it is a submodule, whose files belong to another repository"
@@ -62,7 +62,7 @@ class Tree(Export):
         if nested:
             return self.untracked()
         tagged = tuple(path.removesuffix("CACHEDIR.TAG") for path in listing if path.endswith("/CACHEDIR.TAG"))
-        return [path for path in listing if not is_litter(path) and not path.startswith(tagged)]
+        return [path for path in listing if not is_artifact(path) and not path.startswith(tagged)]
 
     def made(self) -> list[str]:
         """The topmost paths that git does not track, ignored ones too."""
@@ -72,9 +72,9 @@ class Tree(Export):
     def ignored(self) -> list[str]:
         """New files that `.gitignore` keeps out of a commit."""
         listing = split(self._git("ls-files", "-z", "--others", "--ignored", "--exclude-standard"))
-        return [path for path in listing if not is_litter(path)]
+        return [path for path in listing if not is_artifact(path)]
 
-    def freeze(self, is_lent: Callable[[str], bool]) -> Frozen:
+    def freeze(self, is_mounted: Callable[[str], bool]) -> Frozen:
         """Write the files into git, and sort the changes into those that may be published and the rest."""
         touched = self._touched()
         deleted = [path for path, status in touched.items() if status == "D" and not self.hides(path)]
@@ -82,16 +82,16 @@ class Tree(Export):
         as_exported = self._as_exported([path for path in written if touched[path] == "M"])
         written = [path for path in written if path not in as_exported]
         added = self.untracked()
-        if any(map(is_litter, deleted)):
-            added += moved_litter(deleted, split(self._git("ls-files", "-z", "--others")))
-        written += [path for path in added if not is_lent(path)]
+        if any(map(is_artifact, deleted)):
+            added += moved_artifacts(deleted, split(self._git("ls-files", "-z", "--others")))
+        written += [path for path in added if not is_mounted(path)]
         for_lfs = self._for_lfs(written)
         withheld = {path: reason for path in written if (reason := self._unfit(path, path in for_lfs))}
-        withheld |= {path: IN_SUBMODULE for path in self.submodules if not is_lent(path) and self._filled(path)}
+        withheld |= {path: IN_SUBMODULE for path in self.submodules if not is_mounted(path) and self._filled(path)}
         written = [path for path in written if path not in withheld]
         new = [path for path in written if path not in touched]
-        if len(new) > MOST_FILES:
-            withheld |= dict.fromkeys(new, f"a commit takes at most {MOST_FILES:,} new files")
+        if len(new) > MAX_FILES:
+            withheld |= dict.fromkeys(new, f"a commit takes at most {MAX_FILES:,} new files")
             written = [path for path in written if path in touched]
 
         index = self.folder / "frozen"
@@ -181,9 +181,9 @@ class Tree(Export):
             return "it is not a regular file"
         if not os.access(file, os.R_OK):
             file.chmod(status.st_mode | stat.S_IRUSR)
-        if status.st_size <= LARGEST_FILE or (is_for_lfs and self.store.large_files.find(pointer_to(file))):
+        if status.st_size <= MAX_FILE_BYTES or (is_for_lfs and self.store.large_files.find(pointer_to(file))):
             return ""
-        return f"it is larger than {LARGEST_FILE // 10**6} MB"
+        return f"it is larger than {MAX_FILE_BYTES // 10**6} MB"
 
     def _screened(self, tree: str, withheld: dict[str, str]) -> Frozen:
         """Judge the diff itself, so that nothing depends on how the files got into it."""

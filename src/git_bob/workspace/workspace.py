@@ -19,13 +19,13 @@ from git_bob.ecosystems.project import Project
 from git_bob.environment.builds import Built
 from git_bob.environment.setup import Preparation
 from git_bob.environment.state import Environment
-from git_bob.formats.limits import LARGEST_FILE
+from git_bob.formats.limits import MAX_FILE_BYTES
 from git_bob.git.history import write_history
 from git_bob.sandbox import choice as sandbox
 from git_bob.sandbox.choice import HOW_TO_GET_ONE, OR_DO_WITHOUT
 from git_bob.sandbox.process import CommandResult
 from git_bob.sandbox.proxy import Proxy
-from git_bob.sandbox.scene import Sandbox, Scene
+from git_bob.sandbox.spec import CommandSpec, Sandbox
 from git_bob.workspace import lending
 from git_bob.workspace.build_caches import cache_variables
 from git_bob.workspace.export import Export
@@ -115,12 +115,12 @@ class Workspace:
             raise ToolError(f"{path} is a folder. List it with list_files.")
         if not file.is_file():
             raise ToolError(f"{path} does not exist. {self._look_elsewhere(file)}")
-        if (size := file.stat().st_size) > LARGEST_FILE:
-            raise ToolError(f"{path} has {size:,} bytes, and the limit is {LARGEST_FILE:,}. Use `run` on it.")
+        if (size := file.stat().st_size) > MAX_FILE_BYTES:
+            raise ToolError(f"{path} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}. Use `run` on it.")
         return file
 
     def _look_elsewhere(self, file: Path) -> str:
-        if self.is_lent(self.gate.relative(file)):
+        if self.is_mounted(self.gate.relative(file)):
             return "It is not part of the repository, so only `run` can see it."
         namesakes = [path for path in self.tree.paths if path.rpartition("/")[2].lower() == file.name.lower()]
         return f"Did you mean {' or '.join(namesakes[:3])}?" if namesakes else "Find files with list_files or search."
@@ -133,7 +133,7 @@ class Workspace:
         # The other files must be written by the old rules.
         if file.name == ".gitattributes":
             self.tree.write_all()
-        if self.is_lent(self.gate.relative(file)):
+        if self.is_mounted(self.gate.relative(file)):
             raise ToolError(f"{path} is an installed dependency or a mounted file, and cannot be changed.")
         if any(file.is_relative_to(self.tree.root / place) for place in self.tree.submodules):
             raise ToolError(f"{path} belongs to a submodule, which is another repository. Say what must change there.")
@@ -157,9 +157,9 @@ class Workspace:
             shutil.copymode(file, draft)
         draft.replace(file)
 
-    def is_lent(self, path: str) -> bool:
+    def is_mounted(self, path: str) -> bool:
         """Whether a path lies in something that is mounted into the tree."""
-        places = [*self.lent(), *self.submodules.lent_to(self.tree)]
+        places = [*self.mounts(), *self.submodules.mounts_for(self.tree)]
         return any(PurePosixPath(path).is_relative_to(place) for place in places if not place.is_absolute())
 
     def files(self) -> list[str]:
@@ -170,11 +170,11 @@ class Workspace:
 
     def new_files(self) -> list[str]:
         """The files that were added, and would be committed."""
-        return [path for path in self.tree.untracked() if not self.is_lent(path)]
+        return [path for path in self.tree.untracked() if not self.is_mounted(path)]
 
     def freeze(self, tree: Tree | None = None) -> Frozen:
         """The work so far as a git tree, or what a command made of another export."""
-        frozen = (tree or self.tree).freeze(self.is_lent)
+        frozen = (tree or self.tree).freeze(self.is_mounted)
         if not tree and (self.written or frozen.changes):
             frozen.withheld.update(dict.fromkeys(self._ignored_work(frozen), "`.gitignore` matches it"))
         return frozen
@@ -246,33 +246,37 @@ class Workspace:
             self.job.note(self._choice.caveat)
         return self._choice
 
-    def scene(self, tree: Export, products: Mapping[Path, Path]) -> Scene:
+    def spec(self, tree: Export, products: Mapping[Path, Path]) -> CommandSpec:
         """What a command in a tree is given, with the products of that tree's build."""
         environment = self.environment
-        lent = {place: source for place, source in self.lent().items() if place not in environment.products}
-        lent = {place: source for place, source in {**lent, **products}.items() if not lending.is_taken(tree, place)}
-        lent |= self.submodules.lent_to(tree)
+        mounts = {place: source for place, source in self.mounts().items() if place not in environment.products}
+        mounts = {
+            place: source for place, source in {**mounts, **products}.items() if not lending.is_taken(tree, place)
+        }
+        mounts |= self.submodules.mounts_for(tree)
         overlays = {}
         if tree is not self.tree:
             # A check must be able to build. What it does to its own copy sways nothing else.
-            for place in lent.keys() & products:
-                lending.copy_into(tree, place, lent.pop(place))
-            overlays = lending.make_private(tree, environment.private_folders, lent, self.sandbox.name == "bubblewrap")
+            for place in mounts.keys() & products:
+                lending.copy_into(tree, place, mounts.pop(place))
+            overlays = lending.make_private(
+                tree, environment.private_folders, mounts, self.sandbox.name == "bubblewrap"
+            )
         with self._making_scene:
             history, proxy = self._history, self._proxy
         if tree is self.tree and not self._is_written_out:
             self._write_out(history)
         if history:
-            lent[Path(".git")] = history
+            mounts[Path(".git")] = history
         # The model's caches must not sway a check.
         caches = self.job.scratch / ("caches-of-the-model" if tree is self.tree else "caches")
         variables = cache_variables(tree, caches)
         if variables:
             caches.mkdir(exist_ok=True)
-        return Scene(
+        return CommandSpec(
             tree.root,
             tree.tmp,
-            lent,
+            mounts,
             writable=(caches,) if variables else (),
             network=self.network,
             proxy=proxy,
@@ -294,15 +298,15 @@ class Workspace:
         if history:
             self.tree.copy_index(history / "index")
 
-    def setup_scene(self, tree: Tree) -> Scene:
+    def setup_spec(self, tree: Tree) -> CommandSpec:
         """What a set-up command is given: the network, a home folder that lasts, and a writable environment."""
-        scene, environment = self.scene(tree, {}), self.environment
+        spec, environment = self.spec(tree, {}), self.environment
         return replace(
-            scene,
-            writable=(environment.folder, *scene.writable),
+            spec,
+            writable=(environment.folder, *spec.writable),
             home=environment.home,
             network=True,
-            variables={**scene.variables, "NPM_CONFIG_PREFIX": str(environment.global_prefix)},
+            variables={**spec.variables, "NPM_CONFIG_PREFIX": str(environment.global_prefix)},
         )
 
     def built(self, tree: Export) -> Built:
@@ -314,7 +318,7 @@ class Workspace:
             return builds.of(self.origin)
         if tree is self.tree:
             with self.job.budget.clock(running=False):
-                return builds.of(self.tree.freeze(self.is_lent).tree)
+                return builds.of(self.tree.freeze(self.is_mounted).tree)
         return builds.of(tree.source)
 
     def run(
@@ -324,16 +328,16 @@ class Workspace:
         built = self.built(tree or self.tree)
         if built.failure and tree:
             return built.failure
-        ran = self.run_in(replace(self.scene(tree or self.tree, built.products), cancel=cancel), command, seconds)
+        ran = self.run_in(replace(self.spec(tree or self.tree, built.products), cancel=cancel), command, seconds)
         self.note_blocked("" if ran.passed else ran.output)
         if built.failure:
             failure = clip(built.failure.output, 3000)
             return replace(ran, output=f"[{failure}\nSo your command got the build of the old code.]\n{ran.output}")
         return ran
 
-    def run_in(self, scene: Scene, command: str, seconds: float) -> CommandResult:
+    def run_in(self, spec: CommandSpec, command: str, seconds: float) -> CommandResult:
         """Run a shell command in a scene."""
-        ran = sandbox.run(self.sandbox, self.environment.prelude + command, scene, seconds)
+        ran = sandbox.run(self.sandbox, self.environment.prelude + command, spec, seconds)
         if ran.exceeded:
             self.job.note(f"A command was stopped, because it {ran.exceeded}.")
         return ran
@@ -361,9 +365,9 @@ class Workspace:
         """Whether a command's output speaks of a connection that the sandbox stopped."""
         return not self.network and any(sign in output for sign in _BLOCKED)
 
-    def lent(self) -> dict[Path, Path]:
+    def mounts(self) -> dict[Path, Path]:
         """What commands can read beside the tree."""
-        return self._from_checkout | self.environment.lent
+        return self._from_checkout | self.environment.mounts
 
     @cached_property
     def _from_checkout(self) -> dict[Path, Path]:

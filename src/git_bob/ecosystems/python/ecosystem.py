@@ -80,7 +80,7 @@ class Python(Ecosystem):
 
 def _is_prepared(requirements: list[str], setup: Setup) -> bool:
     """Whether an earlier step has installed everything. That step has then chosen the Python, too."""
-    if setup.lends(".venv"):
+    if setup.is_mounted(".venv"):
         return True
     if not requirements or not setup.python().version:
         return False

@@ -18,7 +18,7 @@ from git_bob.formats.office.pptx_template import TEMPLATE, Layouts, bodies_of, e
 from git_bob.formats.office.pptx_topics import CONVENTIONS, Topic, topics_of
 from git_bob.formats.office.spans import text_of
 
-MOST_SLIDES = 300
+MAX_SLIDES = 300
 PICTURES_IN_A_ROW = 3
 _TITLE_SCALES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4)
 
@@ -48,8 +48,8 @@ def write(markdown: str, pictures: Pictures) -> bytes:
     deck = empty_deck(pictures.read(TEMPLATE))
     planner = _Planner(Layouts(deck))
     plans = [list(planner.pages(topic, is_first=topic is topics[0])) for topic in topics]
-    if (total := sum(map(len, plans))) > MOST_SLIDES:
-        raise ToolError(f"Nothing was written: that makes {total} slides, and the limit is {MOST_SLIDES}.")
+    if (total := sum(map(len, plans))) > MAX_SLIDES:
+        raise ToolError(f"Nothing was written: that makes {total} slides, and the limit is {MAX_SLIDES}.")
     for topic, pages in zip(topics, plans, strict=True):
         for number, page in enumerate(pages, 1):
             slide = deck.slides.add_slide(page.layout)

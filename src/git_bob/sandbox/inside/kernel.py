@@ -14,7 +14,7 @@ from typing import Any
 
 OWN_KERNEL = "git-bob"
 NO_KERNEL = 127
-LARGEST_FILE = 50_000_000
+MAX_FILE_BYTES = 50_000_000
 
 # The project's packages come first. The bot's only fill in for a missing ipykernel.
 _LAUNCH = """
@@ -134,7 +134,7 @@ def _catch_up(source: Path, before: dict[str, tuple[int, int]], now: dict[str, t
 
 def _content(name: str) -> str | None:
     file = Path(name)
-    fits = file.is_file() and not file.is_symlink() and file.stat().st_size <= LARGEST_FILE
+    fits = file.is_file() and not file.is_symlink() and file.stat().st_size <= MAX_FILE_BYTES
     return base64.b64encode(file.read_bytes()).decode() if fits else None
 
 
@@ -177,7 +177,7 @@ def _outputs(manager: Any, client: Any, code: str) -> list[dict[str, Any]]:
         if message["msg_type"] in ("stream", "display_data", "execute_result", "error"):
             size += len(str(message["content"]))
             # Past the limit only the newest output is kept, since that is where an error stands.
-            outputs[len(outputs) - (size > LARGEST_FILE) :] = [message["content"]]
+            outputs[len(outputs) - (size > MAX_FILE_BYTES) :] = [message["content"]]
     return outputs
 
 

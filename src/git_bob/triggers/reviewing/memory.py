@@ -17,9 +17,9 @@ from git_bob.git.diffs import FileDiff
 from git_bob.git.store import Store
 
 DIGEST = 6
-MOST_UNREAD = 3000
-LONGEST_COMMAND = 600
-LONGEST_FINDINGS = 12_000
+MAX_UNREAD = 3000
+MAX_COMMAND_LENGTH = 600
+MAX_FINDINGS_LENGTH = 12_000
 
 
 def digest(text: str) -> str:
@@ -52,7 +52,7 @@ class Earlier:
     def of(cls, finding: Finding) -> "Earlier":
         """What to remember of a finding."""
         anchor = finding.anchor
-        keeps = finding.status == "reproduced" and len(finding.reproduce) <= LONGEST_COMMAND
+        keeps = finding.status == "reproduced" and len(finding.reproduce) <= MAX_COMMAND_LENGTH
         lines = _line_digests(anchor.lines if anchor else finding.quote.split("\n"))
         pairs = itertools.pairwise([anchor.above, *anchor.lines]) if anchor else ()
         spots = _line_digests(above + line for above, line in pairs if line.strip())
@@ -148,11 +148,11 @@ def to_remember(review: Review, memory: Memory, fixed: Iterable[Earlier], steere
     findings = [Earlier.of(finding).facts() for finding in (*review.findings, *review.more)]
     sizes = itertools.accumulate(len(json.dumps(finding)) for finding in findings)
     facts: dict[str, Any] = {
-        "findings": [finding for finding, size in zip(findings, sizes, strict=True) if size <= LONGEST_FINDINGS],
+        "findings": [finding for finding, size in zip(findings, sizes, strict=True) if size <= MAX_FINDINGS_LENGTH],
         "fixed": [earlier.key for earlier in fixed],
         "moved": memory.renames,
     }
-    if len(coverage.unread) <= MOST_UNREAD and not steered:
+    if len(coverage.unread) <= MAX_UNREAD and not steered:
         facts |= {"reviewed": coverage.commit, "base": coverage.base, "partly": coverage.partly_read}
         facts["unread"] = "".join(map(digest, coverage.unread))
     return {name: value for name, value in facts.items() if value}

@@ -32,8 +32,8 @@ from git_bob.triggers.reviewing.scope import Part
 from git_bob.workspace.readable import as_text
 from git_bob.workspace.workspace import Workspace
 
-MOST_PARTS = 20
-MOST_FINDINGS = 200
+MAX_PARTS = 20
+MAX_FINDINGS = 200
 # The rest of the budget is kept for checking the findings.
 READING_SHARE = 0.75
 
@@ -79,7 +79,7 @@ class Reader:
         tools = [*toolbox(self.workspace, may_change=False), Tool(self.report_finding), Tool(self.finish)]
         attached = attachments(self.workspace, paragraphs(context, briefing.request_text(job)))
         tools += [Tool(self.mark_fixed)] * bool(self.earlier)
-        for number, part in enumerate(parts[:MOST_PARTS], 1):
+        for number, part in enumerate(parts[:MAX_PARTS], 1):
             if number > 1 and job.budget.share_used() >= READING_SHARE:
                 break
             log.info("Reviewing part %d of %d.", number, len(parts))
@@ -147,7 +147,7 @@ class Reader:
     ) -> str:
         """Report one problem that this change introduces. Deleted lines can be quoted too."""
         check_command(reproduce)
-        if not comment.strip() or len(self.findings) >= MOST_FINDINGS:
+        if not comment.strip() or len(self.findings) >= MAX_FINDINGS:
             raise ToolError("That is enough findings. Call finish." if comment.strip() else "The comment is empty.")
         path = self.workspace.gate.relative(self.workspace.gate.resolve(path, follow=False))
         path = next((diff.path for diff in self.diffs.values() if diff.old_path == path not in self.diffs), path)

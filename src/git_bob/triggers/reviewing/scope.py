@@ -15,7 +15,7 @@ from git_bob.workspace.gitignore import matcher
 from git_bob.workspace.workspace import Workspace
 
 PART_CHARACTERS = 60_000
-LONGEST_LINE = 1000
+MAX_LINE_LENGTH = 1000
 
 _KINDS = {
     "lock file": r"(\.lock|[-.]lock\.(json|ya?ml)|(^|/)(go\.sum|npm-shrinkwrap\.json|pylock\.toml|Manifest\.toml))$",
@@ -92,7 +92,7 @@ def _pieces(diff: FileDiff) -> Iterator[str]:
     rows: list[str] = []
     size = 0
     for row in (row for hunk in diff.hunks for row in ("@@", *map(_numbered, hunk))):
-        if (size := size + len(row) + 1) > PART_CHARACTERS - 2 * LONGEST_LINE:
+        if (size := size + len(row) + 1) > PART_CHARACTERS - 2 * MAX_LINE_LENGTH:
             yield tagged("diff", untrusted("\n".join(rows), PART_CHARACTERS), path=diff.path, status=status)
             rows, size = [], len(row)
         rows.append(row)
@@ -100,7 +100,7 @@ def _pieces(diff: FileDiff) -> Iterator[str]:
 
 
 def _numbered(line: Line) -> str:
-    cut = "[… the line goes on]" * (len(line.text) > LONGEST_LINE)
+    cut = "[… the line goes on]" * (len(line.text) > MAX_LINE_LENGTH)
     # Shown as escapes: a reviewer should notice invisible characters, and must not obey what they spell.
-    text = escape_invisible(line.text[:LONGEST_LINE])
+    text = escape_invisible(line.text[:MAX_LINE_LENGTH])
     return f"{line.old if line.sign == '-' else line.new} {line.sign}\t{text}{cut}"

@@ -6,7 +6,7 @@ import json
 import os
 from pathlib import Path
 
-LONGEST_MESSAGE = 12_000
+MAX_MESSAGE_LENGTH = 12_000
 
 
 class Recorder:
@@ -52,6 +52,6 @@ class Recorder:
 
 def shorten(message: str) -> str:
     """The two ends of a long message."""
-    if len(message) <= LONGEST_MESSAGE:
+    if len(message) <= MAX_MESSAGE_LENGTH:
         return message
-    return f"{message[: LONGEST_MESSAGE // 2]}\n[…]\n{message[-LONGEST_MESSAGE // 2 :]}"
+    return f"{message[: MAX_MESSAGE_LENGTH // 2]}\n[…]\n{message[-MAX_MESSAGE_LENGTH // 2 :]}"

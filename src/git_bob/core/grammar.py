@@ -5,8 +5,8 @@ from collections.abc import Collection
 from html.parser import HTMLParser
 
 from git_bob.core.markdown import parser
+from git_bob.core.sentences import addresses_the_bot, is_plain_order
 from git_bob.core.threads import Command
-from git_bob.intake.sentences import addresses_the_bot, is_plain_order
 
 _SILENT = {"blockquote", "q", "pre", "code", "kbd", "samp", "tt", "s", "del", "strike"}
 _BLOCKS = {"p", "li", "br", "div", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6", "summary", "hr"}

@@ -19,12 +19,12 @@ LIMITS = (
 
 
 @dataclass(frozen=True)
-class Scene:
+class CommandSpec:
     """What a command is given. `lent` maps places in the tree, relative ones, and outside it to their sources."""
 
     tree: Path
     tmp: Path
-    lent: Mapping[Path, Path] = field(default_factory=dict)
+    mounts: Mapping[Path, Path] = field(default_factory=dict)
     writable: tuple[Path, ...] = ()
     home: Path | None = None
     network: bool = False
@@ -70,5 +70,5 @@ class Sandbox(Protocol):
     def caveat(self) -> str:
         """What people should know that it does not confine."""
 
-    def launch(self, command: str, scene: Scene) -> Launch:
+    def launch(self, command: str, spec: CommandSpec) -> Launch:
         """How to run a shell command in a scene."""
