@@ -1,1 +1,1 @@
-"""The loop between a model and its tools, and what the model is told."""
+"""A model that works with tools: the loop, and what it may spend."""

@@ -21,6 +21,8 @@ from git_bob.sandbox.process import CommandResult
 MAX_WORKERS = 4
 MAX_RESTARTS = 3
 
+_WORKERS = max(2, min(os.cpu_count() or 1, MAX_WORKERS))
+
 
 class Export(Protocol):
     """Fresh files of a tree in `root`, and the folder `tmp` that a command knows as `$TMPDIR`."""
@@ -74,14 +76,16 @@ class Runs:
 
     def __init__(self, store: Store, sandbox: Sandbox, timeout: float) -> None:
         self.store, self.sandbox, self.timeout = store, sandbox, timeout
-        self.workers = 1
-        if sandbox.separate:
-            self.workers = max(2, min(os.cpu_count() or 1, MAX_WORKERS))
-        self._pool = ThreadPoolExecutor(self.workers)
+        self._pool = ThreadPoolExecutor(_WORKERS)
         self._runs: dict[Order, Future[Run]] = {}
         self._files: dict[str, Files] = {}
         self._environment = sandbox.environment
         self._cancel = Event()
+
+    @property
+    def workers(self) -> int:
+        """How many orders run at once."""
+        return _WORKERS if self.sandbox.separate else 1
 
     def files(self, tree: str) -> Files:
         """The files of a tree."""

@@ -14,6 +14,14 @@ class Image:
 
 
 @dataclass(frozen=True)
+class View:
+    """Something for the model to read and look at."""
+
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
 class Usage:
     """What replies took. `input` includes the cached tokens; `cost` is in US dollars, and None where it is unknown.
 
@@ -31,6 +39,19 @@ class Usage:
     def tokens(self) -> int:
         """Tokens read and written."""
         return self.input + self.output
+
+    def __add__(self, other: "Usage") -> "Usage":
+        cost = self.cost
+        if other.cost is not None:
+            cost = (self.cost or 0) + other.cost
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            cost,
+            self.guessed_cost + other.guessed_cost,
+        )
 
 
 @dataclass(frozen=True)
@@ -105,12 +126,12 @@ class Model(Protocol):
 
 
 def whole_answer(
-    complete: Callable[[str, Sequence[Message], Sequence[ToolSpec]], Reply], prompt: Prompt, most_replies: int = 10
+    complete: Callable[[str, Sequence[Message], Sequence[ToolSpec]], Reply], prompt: Prompt, max_replies: int = 10
 ) -> str:
     """The answer to one message. One that is cut off is continued."""
     messages: list[Message] = [prompt]
     parts = []
-    for _ in range(most_replies):
+    for _ in range(max_replies):
         reply = complete("", messages, [])
         parts.append(reply.text)
         if not reply.cut_off:

@@ -40,3 +40,8 @@ def unexpected(error: BaseException) -> str:
 def lacks_extra(who: str, extra: str) -> str:
     """The message for an optional part that is not installed."""
     return f'{who} needs git-bob\'s `{extra}` extra. Install it with `pip install "/path/to/git-bob[{extra}]"`.'
+
+
+def limit_reached(amount: str, key: str) -> str:
+    """The message for a run that has used up one of the `limits`."""
+    return f"The run reached its limit of {amount} (`limits.{key}` in `.git-bob.yml`)."

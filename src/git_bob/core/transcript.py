@@ -15,13 +15,15 @@ VERSION = 1
 
 
 class Transcript:
-    """Appends each step as it happens, so that a killed run leaves a readable file."""
+    """Appends each step as it happens, so that a killed run leaves a readable file. Without a path, none is kept."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None = None) -> None:
         self.path = path
 
     def note(self, kind: str, **fields: Any) -> None:
         """Append one record."""
+        if self.path is None:
+            return
         record = {"v": VERSION, "type": kind, "time": round(time.time(), 3), **redact_all(fields)}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a", encoding="utf-8") as file:

@@ -100,10 +100,10 @@ class Preparation:
                 self.site.note(f"{self.builds.stuck}, so checks may test the code as it was before.")
 
     def _report(self, own_steps: list[Step]) -> None:
-        cure = "Check `setup`" if self.commands else "Name the right commands as `setup`"
+        advice = "Check `setup`" if self.commands else "Name the right commands as `setup`"
         for step in self.failures:
             failed = f"The set-up command {code(step.command, 80)} failed."
-            self.site.note(f"{failed} {cure} in `.git-bob.yml`. It said: {code(error_in(step.result), 300)}")
+            self.site.note(f"{failed} {advice} in `.git-bob.yml`. It said: {code(error_in(step.result), 300)}")
         old = [place for place in self.builds.kept if any(str(place) in step.made for step in own_steps)]
         if old:
             made = some(sorted(code(str(place)) for place in old), 5)

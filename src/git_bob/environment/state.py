@@ -10,7 +10,7 @@ from pathlib import Path
 from git_bob.core.caches import DEPENDENCY_FOLDERS, is_artifact, is_cache
 from git_bob.sandbox import host
 
-# What is larger is lent read-only, and not copied for each check.
+# What is larger is mounted read-only, and not copied for each check.
 MAX_PRODUCT_SIZE = 500_000_000
 
 # Builds write to these, so they cannot be handed on read-only.
@@ -21,7 +21,7 @@ _WORKING_CACHES = {".cache/go-build", ".cache/pip", ".cache/uv", ".cache/matplot
 class Environment:
     """Writable while set-up runs, and read-only for the model's commands and the checks.
 
-    `venv` is one that an earlier step made in the checkout. `lent` maps places, relative ones in the tree, to their
+    `venv` is one that an earlier step made in the checkout. `mounts` maps places, relative ones in the tree, to their
     sources. `products` are those places that were built, as opposed to installed.
     """
 

@@ -1,1 +1,1 @@
-"""Git, exported trees, the path gate, the sandbox and the checks."""
+"""The files of a repository: exports, the model's copy, the path gate, and what may be committed."""

@@ -13,7 +13,8 @@ from git_bob.git.lfs import pointer_in
 from git_bob.git.store import Store
 from git_bob.workspace.large_files import in_lfs
 
-_LINK, _SUBMODULE = "120000", "160000"
+_LINK = "120000"
+_SUBMODULE = "160000"
 
 # A command can set a file's time of modification back, but not the time at which its inode changed.
 Stamp = tuple[int, int, int, int]
@@ -29,14 +30,19 @@ class Export:
     def __init__(
         self, store: Store, source: str, scratch: Path, hides: Callable[[str], bool], lazy: bool = False
     ) -> None:
-        self.store, self.hides = store, hides
+        self.store = store
+        self.hides = hides
         self.folder = Path(tempfile.mkdtemp(dir=scratch, prefix="tree-"))
-        self.root, self.index, self.tmp = self.folder / "files", self.folder / "index", self.folder / "tmp"
+        self.root = self.folder / "files"
+        self.index = self.folder / "index"
+        self.tmp = self.folder / "tmp"
         self.root.mkdir()
         self.tmp.mkdir()
         # The files in Git LFS: those that got their content, and those that are only pointers.
         self._filled_in: dict[str, Stamp] = {}
         self.pointers: set[str] = set()
+        # The paths that were handed out for a change, as opposed to those that commands have changed.
+        self.changed_by_tools: set[str] = set()
         modes = self._list(source)
         if lazy:
             self.write(path for path, mode in modes.items() if mode in (_LINK, _SUBMODULE) or _is_for_git(path))

@@ -17,8 +17,8 @@ _PROTECTED = (
     ".gitea",
     ".forgejo",
     ".git-bob.yml",
-    *(".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".circleci", ".buildkite", "jenkinsfile"),
-    *("azure-pipelines.yml", ".travis.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml"),
+    ".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".circleci", ".buildkite", "jenkinsfile",
+    "azure-pipelines.yml", ".travis.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml",
 )
 
 
@@ -46,7 +46,10 @@ class Gate:
             named = named.relative_to(self.shown_as.as_posix())
         given = self.root / named
         follow = follow or named.name in ("", "..")
-        real = Path(os.path.realpath(given)) if follow else Path(os.path.realpath(given.parent)) / given.name
+        if follow:
+            real = Path(os.path.realpath(given))
+        else:
+            real = Path(os.path.realpath(given.parent)) / given.name
         if real.is_relative_to(self.root):
             self.files.reach(self.relative(real))
         for candidate in (Path(os.path.normpath(given)), real):

@@ -8,13 +8,13 @@ from git_bob.workspace.gate import HIDDEN_FILE
 
 def patterns(files: Mapping[str, str]) -> str:
     """The lines of all files, as if they stood at the root. As in git, a deeper file has the last word."""
-    return "\n".join(
-        _below(path.removesuffix(HIDDEN_FILE), pattern)
-        for path in sorted(files, key=lambda path: path.count("/"))
-        for line in map(str.strip, files[path].splitlines())
-        if line and not line.startswith("#")
-        for pattern in dict.fromkeys(_readings(line))
-    )
+    found = []
+    for path in sorted(files, key=lambda path: path.count("/")):
+        folder = path.removesuffix(HIDDEN_FILE)
+        for line in map(str.strip, files[path].splitlines()):
+            if line and not line.startswith("#"):
+                found += [_below(folder, pattern) for pattern in dict.fromkeys(_readings(line))]
+    return "\n".join(found)
 
 
 def _readings(line: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from git_bob.git.store import Store
 
 MAX_LOOKS = 5
 
-_CURE = "Check the repository out with `lfs: true`."
+_ADVICE = "Check the repository out with `lfs: true`."
 
 
 def in_lfs(store: Store, tree: str, paths: Sequence[str]) -> list[str]:
@@ -57,13 +57,13 @@ def obstacle(store: Store, base: str, result: str, changes: Sequence[Change]) ->
         store.large_files.fetch(found.values())
         for path, pointer in found.items():
             if not store.large_files.find(pointer):
-                return f"The change replaces {code(path)}, whose content in Git LFS could not be had. {_CURE}"
+                return f"The change replaces {code(path)}, whose content in Git LFS could not be had. {_ADVICE}"
     return ""
 
 
 def lack(paths: Sequence[str]) -> str:
     """A sentence about the files of which commands got only the pointer."""
-    return f"Checks ran without the Git LFS content of {some(map(code, paths), 5)}. {_CURE}"
+    return f"Checks ran without the Git LFS content of {some(map(code, paths), 5)}. {_ADVICE}"
 
 
 def why_not_uploaded(store: Store, tree: str, change: Change) -> str:

@@ -39,7 +39,7 @@ class Submodules:
         missing = [code(path) for path, commit in tree.submodules.items() if not self._folder(path, commit)]
         if not missing:
             return ""
-        return f"Checks ran without the submodule {some(missing, 5)}. {self._cure}"
+        return f"Checks ran without the submodule {some(missing, 5)}. {self._advice}"
 
     def obstacle(self, changes: Sequence[Change]) -> str:
         """Why a change that moves or adds a submodule cannot be checked, or nothing."""
@@ -47,11 +47,11 @@ class Submodules:
             for mode, commit in ((change.old_mode, change.old_blob), (change.mode, change.blob)):
                 if mode == _GITLINK and not self._folder(change.path, commit):
                     moved = f"The change moves the submodule {code(change.path)}"
-                    return f"{moved}, whose commit {commit[:12]} could not be had. {self._cure}"
+                    return f"{moved}, whose commit {commit[:12]} could not be had. {self._advice}"
         return ""
 
     @property
-    def _cure(self) -> str:
+    def _advice(self) -> str:
         if not self.usable:
             return "With a `.gitbobignore`, commands get no submodules."
         return "Check submodules out with `submodules: recursive` and `fetch-depth: 0`."

@@ -23,11 +23,13 @@ from git_bob.workspace.moves import lfs_pointers, moved_artifacts, moved_to
 MAX_FILES = 5_000
 MAX_NAMED_PATHS = 100
 PROTECTED = "CI definitions and the bot's own settings are never pushed"
+IGNORED = "`.gitignore` matches it"
+HIDDEN = f"`{HIDDEN_FILE}` matches it"
 IN_SUBMODULE = "it is a submodule, whose files belong to another repository"
 
 
 @dataclass(frozen=True)
-class Frozen:
+class Snapshot:
     """What would be committed. `withheld` maps each change that is left out to the reason."""
 
     tree: str
@@ -74,32 +76,46 @@ class Tree(Export):
         listing = split(self._git("ls-files", "-z", "--others", "--ignored", "--exclude-standard"))
         return [path for path in listing if not is_artifact(path)]
 
-    def freeze(self, is_mounted: Callable[[str], bool]) -> Frozen:
+    def snapshot(self, is_mounted: Callable[[str], bool]) -> Snapshot:
         """Write the files into git, and sort the changes into those that may be published and the rest."""
         touched = self._touched()
         deleted = [path for path, status in touched.items() if status == "D" and not self.hides(path)]
-        written = [path for path, status in touched.items() if status != "D" and not self._is_as_filled_in(path)]
-        as_exported = self._as_exported([path for path in written if touched[path] == "M"])
-        written = [path for path in written if path not in as_exported]
-        added = self.untracked()
-        if any(map(is_artifact, deleted)):
-            added += moved_artifacts(deleted, split(self._git("ls-files", "-z", "--others")))
-        written += [path for path in added if not is_mounted(path)]
-        for_lfs = self._for_lfs(written)
-        withheld = {path: reason for path in written if (reason := self._unfit(path, path in for_lfs))}
-        withheld |= {path: IN_SUBMODULE for path in self.submodules if not is_mounted(path) and self._filled(path)}
-        written = [path for path in written if path not in withheld]
-        new = [path for path in written if path not in touched]
-        if len(new) > MAX_FILES:
-            withheld |= dict.fromkeys(new, f"a commit takes at most {MAX_FILES:,} new files")
-            written = [path for path in written if path in touched]
+        modified = self._modified(touched)
+        added = [path for path in self._added(deleted) if not is_mounted(path)]
+        for_lfs = self._for_lfs(modified + added)
 
-        index = self.folder / "frozen"
+        withheld = {}
+        for path in modified + added:
+            reason = self._unfit(path, path in for_lfs)
+            if reason:
+                withheld[path] = reason
+        for path in self.submodules:
+            if not is_mounted(path) and self._filled(path):
+                withheld[path] = IN_SUBMODULE
+        added = [path for path in added if path not in withheld]
+        if len(added) > MAX_FILES:
+            withheld |= dict.fromkeys(added, f"a commit takes at most {MAX_FILES:,} new files")
+        written = [path for path in modified + added if path not in withheld]
+
+        index = self.folder / "snapshot"
         shutil.copy2(self.index, index)
-        self._git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(deleted), index=index)
+        if deleted:
+            self._git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(deleted), index=index)
         large = self._add_to_lfs([path for path in written if path in for_lfs], index)
         withheld |= self._add([path for path in written if path not in large], index)
         return self._screened(self._git("write-tree", index=index).decode().strip(), withheld)
+
+    def _modified(self, touched: dict[str, str]) -> list[str]:
+        """Of the paths that git calls changed, list those that still exist and really are."""
+        present = [path for path, status in touched.items() if status != "D" and not self._is_as_filled_in(path)]
+        as_exported = self._as_exported([path for path in present if touched[path] == "M"])
+        return [path for path in present if path not in as_exported]
+
+    def _added(self, deleted: list[str]) -> list[str]:
+        added = self.untracked()
+        if any(map(is_artifact, deleted)):
+            added += moved_artifacts(deleted, split(self._git("ls-files", "-z", "--others")))
+        return added
 
     def _touched(self) -> dict[str, str]:
         """The tracked paths that differ on disk, each with git's letter for how."""
@@ -171,7 +187,7 @@ class Tree(Export):
         file = self.root / path
         status = file.lstat()
         if self.hides(path):
-            return f"`{HIDDEN_FILE}` matches it"
+            return HIDDEN
         if ".git" in path.lower().split("/"):
             return "git takes no such name"
         if stat.S_ISLNK(status.st_mode):
@@ -185,7 +201,7 @@ class Tree(Export):
             return ""
         return f"it is larger than {MAX_FILE_BYTES // 10**6} MB"
 
-    def _screened(self, tree: str, withheld: dict[str, str]) -> Frozen:
+    def _screened(self, tree: str, withheld: dict[str, str]) -> Snapshot:
         """Judge the diff itself, so that nothing depends on how the files got into it."""
         changes = self.store.changes(self.source, tree)
         filled = [change.path for change in changes if not change.deleted]
@@ -194,19 +210,15 @@ class Tree(Export):
         uploaded = lfs_pointers(self.store, self.source, deleted) if large else set()
         for change in changes:
             if self.hides(change.path):
-                withheld[change.path] = f"`{HIDDEN_FILE}` matches it"
+                withheld[change.path] = HIDDEN
             elif is_protected(change.path):
                 withheld[change.path] = PROTECTED
             elif change.path in large and change.blob not in uploaded:
                 reason = why_not_uploaded(self.store, tree, change)
                 if reason:
                     withheld[change.path] = f"`.gitattributes` sends it to Git LFS, and {reason}"
-        # What is protected is posted as a diff, so it is not lost.
-        lost = [path for path, reason in withheld.items() if reason != PROTECTED]
-        present = [file for path in lost if _is_at(file := self.root / path)]
-        present += [file for path in lost if withheld[path] == IN_SUBMODULE for file in (self.root / path).rglob("*")]
-        for path in moved_to(self.store, self.source, deleted, present):
-            withheld.setdefault(path, "it was moved to a place that is left out, so it stays where it was")
+        self._keep_half_moved(deleted, withheld)
+
         staying = {change.path for change in changes if change.deleted and change.path in withheld}
         folders = {str(parent) for path in staying for parent in PurePosixPath(path).parents}
         for path in filled:
@@ -216,4 +228,16 @@ class Tree(Export):
         if len(allowed) < len(changes):
             tree = self.store.with_changes(self.source, allowed)
         named = {path: reason for path, reason in withheld.items() if not (path in staying and self.hides(path))}
-        return Frozen(tree, allowed, named, [change for change in changes if named.get(change.path) == PROTECTED])
+        return Snapshot(tree, allowed, named, [change for change in changes if named.get(change.path) == PROTECTED])
+
+    def _keep_half_moved(self, deleted: list[Change], withheld: dict[str, str]) -> None:
+        """Withhold the deletion of each file that was moved to a place which is withheld."""
+        lost = []
+        for path, reason in withheld.items():
+            # What is protected is posted as a diff, so it is not lost.
+            if reason != PROTECTED and _is_at(self.root / path):
+                lost.append(self.root / path)
+            if reason == IN_SUBMODULE:
+                lost += (self.root / path).rglob("*")
+        for path in moved_to(self.store, self.source, deleted, lost):
+            withheld.setdefault(path, "it was moved to a place that is left out, so it stays where it was")

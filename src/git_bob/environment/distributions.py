@@ -8,8 +8,9 @@ from pathlib import Path
 from git_bob.core.errors import BobError
 from git_bob.core.markdown import fenced
 from git_bob.core.text import clip, paragraphs, printable
-from git_bob.workspace.prepare import SETUP_SECONDS, begin
-from git_bob.workspace.workspace import Workspace
+from git_bob.environment.preparer import Preparer
+from git_bob.environment.shell import Shell
+from git_bob.environment.shell_site import SETUP_SECONDS
 
 # With a source distribution first, and the wheel from that, as `python -m build` does it.
 _BUILD = """
@@ -21,33 +22,38 @@ _VERSION_FROM_GIT = re.compile(
 )
 
 
-def build(workspace: Workspace) -> list[Path]:
-    """The wheel and the source distribution, copied out of the sandbox's reach. The build has the network."""
-    if workspace.no_sandbox:
-        raise BobError(workspace.no_sandbox)
-    if not {"pyproject.toml", "setup.py"}.intersection(workspace.tree.paths):
-        raise BobError("There is nothing to build: the repository has no `pyproject.toml` or `setup.py` at its root.")
-    tree = workspace.tree
-    if empty := [path for path in tree.submodules if not workspace.is_mounted(path)]:
-        raise BobError(
-            f"Nothing was built: the submodule `{empty[0]}` is missing. Check it out with `submodules: true`."
-        )
-    project = workspace.project(workspace.commit)
+def build(shell: Shell, preparer: Preparer) -> list[Path]:
+    """Build the wheel and the source distribution, with the network, and copy them out of the sandbox's reach."""
+    tree = shell.tree
+    _refuse_unbuildable(shell)
+    project = preparer.site.project(tree.source)
     if _VERSION_FROM_GIT.search("".join(map(project.text, ("pyproject.toml", "setup.py", "setup.cfg")))):
-        workspace.store.fetch_all_of(workspace.commit)
-    begin(workspace)
-    ran = workspace.run_in(workspace.setup_spec(tree), _BUILD, SETUP_SECONDS)
-    made = [*(workspace.tree.tmp / "dist").glob("*.whl"), *(workspace.tree.tmp / "dist").glob("*.tar.gz")]
+        shell.repository.store.fetch_all_of(tree.source)
+    preparer.begin_python()
+    result = shell.run_with(shell.setup_spec(tree), _BUILD, SETUP_SECONDS)
+
+    made = [*tree.tmp.glob("dist/*.whl"), *tree.tmp.glob("dist/*.tar.gz")]
     # A link could make twine upload a file from outside the sandbox.
     files = sorted(file for file in made if file.resolve() == file and file.is_file())
-    if not ran.passed or not any(file.suffix == ".whl" for file in files):
-        output = fenced(clip(printable(ran.output), 5000), "text")
+    wheels = [file for file in files if file.suffix == ".whl"]
+    if not result.passed or not wheels:
+        output = fenced(clip(printable(result.output), 5000), "text")
         raise BobError(paragraphs("The build failed, so nothing was uploaded:", output))
-    for wheel in (file for file in files if file.suffix == ".whl"):
+    for wheel in wheels:
         _refuse_pointers(wheel)
-    target = workspace.job.scratch / "dist"
+    target = shell.repository.scratch / "dist"
     target.mkdir()
     return [Path(shutil.copy(file, target)) for file in files]
+
+
+def _refuse_unbuildable(shell: Shell) -> None:
+    if shell.confinement.obstacle:
+        raise BobError(shell.confinement.obstacle)
+    if not {"pyproject.toml", "setup.py"}.intersection(shell.tree.paths):
+        raise BobError("There is nothing to build: the repository has no `pyproject.toml` or `setup.py` at its root.")
+    for path in shell.tree.submodules:
+        if not shell.is_mounted(path):
+            raise BobError(f"Nothing was built: the submodule `{path}` is missing. Check it out with `submodules: true`.")
 
 
 def _refuse_pointers(wheel: Path) -> None:

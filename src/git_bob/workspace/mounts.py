@@ -23,11 +23,15 @@ def from_checkout(checkout: Path, tree: Export, mounts: list[Path]) -> dict[Path
     found = [path for path in wanted if path.is_dir() and path.resolve().is_relative_to(checkout)]
     found += [part for path in mounts for part in _untracked(checkout, tree, path)]
     places = {path.relative_to(checkout) if path.is_relative_to(checkout) else path: path for path in found}
-    return {
-        place: source
-        for place, source in places.items()
-        if place.is_absolute() or not tree.hides(place.as_posix() + "/" * source.is_dir())
-    }
+    return {place: source for place, source in places.items() if not _is_hidden(tree, place, source)}
+
+
+def _is_hidden(tree: Export, place: Path, source: Path) -> bool:
+    if place.is_absolute():
+        return False
+    if source.is_dir():
+        return tree.hides(f"{place.as_posix()}/")
+    return tree.hides(place.as_posix())
 
 
 def find_mounts(checkout: Path, names: list[str]) -> tuple[list[Path], str]:
@@ -42,7 +46,9 @@ def find_mounts(checkout: Path, names: list[str]) -> tuple[list[Path], str]:
             raise BobError(f"`sandbox.mounts` names `{name}`, which may hold credentials. Name a narrower folder.")
         else:
             found.append(path)
-    return found, f"`sandbox.mounts` names what does not exist here: {some(missing)}." if missing else ""
+    if missing:
+        return found, f"`sandbox.mounts` names what does not exist here: {some(missing)}."
+    return found, ""
 
 
 def project_venv(checkout: Path, tree: Export) -> Path | None:
@@ -61,7 +67,7 @@ def is_taken(tree: Export, place: Path) -> bool:
 
 
 def copy_into(tree: Export, place: Path, source: Path) -> None:
-    """Give a tree its own copy of something that would otherwise be lent."""
+    """Give a tree its own copy of something that would otherwise be mounted."""
     target = tree.root / place
     # A link on the way could lead out of the tree.
     if target.parent.resolve() == target.parent and not os.path.lexists(target):
@@ -72,21 +78,21 @@ def copy_into(tree: Export, place: Path, source: Path) -> None:
             shutil.copy2(source, target)
 
 
-def make_private(tree: Export, folders: Iterable[Path], lent: dict[Path, Path], can_mount: bool) -> dict[Path, Path]:
-    """Give a tree its own copies of folders in what is `lent`. Gives those that must be mounted at their places.
+def make_private(tree: Export, folders: Iterable[Path], mounts: dict[Path, Path], can_mount: bool) -> dict[Path, Path]:
+    """Give a tree its own copies of folders in what is mounted. Gives those that must be mounted at their places.
 
-    Where that cannot be done, the whole lent folder is copied into the tree, and taken out of `lent`.
+    Where that cannot be done, the whole mounted folder is copied into the tree, and taken out of `mounts`.
     """
     overlays = {}
     for folder in sorted(folders):
-        for place in [place for place in lent if folder.is_relative_to(place)]:
+        for place in [place for place in mounts if folder.is_relative_to(place)]:
             if can_mount and folder != place:
                 overlays[folder] = Path(tempfile.mkdtemp(dir=tree.folder))
-                source = lent[place] / folder.relative_to(place)
+                source = mounts[place] / folder.relative_to(place)
                 if source.is_dir() and source.resolve() == source:
                     shutil.copytree(source, overlays[folder], symlinks=True, dirs_exist_ok=True)
             else:
-                copy_into(tree, place, lent.pop(place))
+                copy_into(tree, place, mounts.pop(place))
     return overlays
 
 

@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Any
 
 from git_bob.core.caches import is_cache
+from git_bob.core.chat import Image, View
 from git_bob.core.errors import ToolError
 from git_bob.core.text import clip, duration, printable, some
+from git_bob.environment.shell import Shell
 from git_bob.formats import files
-from git_bob.formats.files import View
+from git_bob.jupyter.kernels import Kernels
+from git_bob.jupyter.notebooks import MAX_PLOTS
 from git_bob.sandbox import process
 from git_bob.sandbox.resources import Watch
 from git_bob.sandbox.unconfined import DECLINED, Asking
-from git_bob.workspace.kernels import Kernels
-from git_bob.workspace.notebooks import MAX_PLOTS
-from git_bob.workspace.prepare import begin
 from git_bob.workspace.workspace import Workspace
 
 CALL_SECONDS = 300
@@ -33,13 +33,14 @@ _LOST = "Its variables are lost, and the next call starts a new one."
 
 
 class Session:
-    """Started on first use, and ended with the job."""
+    """Started on first use, and ended by `close`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, shell: Shell, kernels: Kernels) -> None:
+        self._workspace = workspace
+        self._shell = shell
+        self._kernels = kernels
         self._process: subprocess.Popen[bytes] | None = None
         self._watch: Watch | None = None
-        workspace.job.cleanup.callback(self.close)
 
     def close(self) -> None:
         """End the kernel, and all that it started."""
@@ -52,20 +53,21 @@ class Session:
         self._process = None
 
     def _start(self) -> subprocess.Popen[bytes]:
-        workspace = self.workspace
-        kernels = workspace.helper(Kernels)
-        # Before the kernel starts, so that it sees packages which are installed later.
-        begin(workspace)
-        folder = Path(tempfile.mkdtemp(dir=workspace.job.scratch, prefix="session-"))
-        (root := folder / "files").mkdir()
-        (tmp := folder / "tmp").mkdir()
-        source = workspace.tree.root
-        spec = workspace.spec(workspace.tree, workspace.built(workspace.tree).products)
+        shell = self._shell
+        self._kernels.prepare_session()
+        folder = Path(tempfile.mkdtemp(dir=shell.repository.scratch, prefix="session-"))
+        (folder / "files").mkdir()
+        (folder / "tmp").mkdir()
+        source = shell.tree.root
+        spec = shell.spec(shell.tree, shell.built(shell.tree).products)
         skipped = [place.as_posix() for place in spec.mounts if not place.is_absolute()]
-        spec = replace(spec, tree=root, tmp=tmp, mounts={**spec.mounts, source: source}, lasting=True)
-        command = workspace.environment.prelude + kernels.command("session", str(source), *skipped)
-        launch = workspace.sandbox.launch(command, spec)
-        started = (process.Supervisor if launch.supervised else subprocess.Popen)(
+        mounts = {**spec.mounts, source: source}
+        spec = replace(spec, tree=folder / "files", tmp=folder / "tmp", mounts=mounts, lasting=True)
+
+        command = shell.environment.prelude + self._kernels.for_session(source, skipped)
+        launch = shell.confinement.sandbox.launch(command, spec)
+        start = process.Supervisor if launch.supervised else subprocess.Popen
+        started = start(
             launch.argv,
             cwd=launch.cwd,
             env=launch.environment,
@@ -81,19 +83,14 @@ class Session:
 
     def execute(self, code: str) -> View:
         """Run code, and bring the files that it changed into the model's tree."""
-        if isinstance(sandbox := self.workspace.sandbox, Asking) and not sandbox.allows(code):
+        sandbox = self._shell.confinement.sandbox
+        if isinstance(sandbox, Asking) and not sandbox.allows(code):
             raise ToolError(DECLINED)
         answer = self._exchange(code)
         text = "".join(map(_text, answer["outputs"])).rstrip()
-        # One figure may come in both formats.
-        formats = (output.get("data", {}) for output in answer["outputs"])
-        pictures = filter(None, (data.get("image/png") or data.get("image/jpeg") for data in formats))
-        images = tuple(
-            image
-            for picture in list(pictures)[:MAX_PLOTS]
-            for image in files.show("figure.png", base64.b64decode(picture)).images
-        )
-        report = "\n".join(filter(None, (clip(printable(text), 16_000), *self._take_files(answer)))) or "[No output.]"
+        images = _figures(answer["outputs"])
+        lines = [clip(printable(text), 16_000), *self._take_files(answer)]
+        report = "\n".join(filter(None, lines)) or "[No output.]"
         if not answer["alive"]:
             self.close()
             raise ToolError(f"{report}\n[The session has crashed. {_LOST}]")
@@ -102,7 +99,9 @@ class Session:
         return View(report, images)
 
     def _exchange(self, code: str) -> dict[str, Any]:
-        running = self._process = self._process or self._start()
+        if self._process is None:
+            self._process = self._start()
+        running = self._process
         assert running.stdin is not None
         assert running.stdout is not None
         timer = threading.Timer(CALL_SECONDS, process.kill, [running])
@@ -120,20 +119,41 @@ class Session:
             timer.cancel()
 
     def _take_files(self, answer: dict[str, Any]) -> list[str]:
-        changed, remarks = [], []
+        """Make the session's changes in the model's tree, and give the lines that say so."""
         written = {name: content for name, content in answer["written"].items() if not is_cache(name)}
-        for name, content in (dict.fromkeys(answer["deleted"], "") | written).items():
+        changed = []
+        remarks = []
+        for name in dict.fromkeys([*answer["deleted"], *written]):
             try:
-                if content is None:
-                    raise ToolError("It is a link, or too large.")
-                self.workspace.put(name, base64.b64decode(content) if name in written else None)
+                self._workspace.put(name, _decoded(written[name]) if name in written else None)
                 changed.append(name)
             except (ToolError, OSError) as error:
                 remarks.append(f"[{name} was not kept. {error}]")
-        return [f"[Files changed: {some(changed)}]"] * bool(changed) + remarks[:10]
+        if changed:
+            return [f"[Files changed: {some(changed)}]", *remarks[:10]]
+        return remarks[:10]
+
+
+def _decoded(content: str | None) -> bytes:
+    if content is None:
+        raise ToolError("It is a link, or too large.")
+    return base64.b64decode(content)
 
 
 def _text(output: dict[str, Any]) -> str:
     if "traceback" in output:
         return "\n".join(output["traceback"]) + "\n"
-    return str(output["text"]) if "text" in output else f"{output['data'].get('text/plain', '')}\n"
+    if "text" in output:
+        return str(output["text"])
+    return f"{output['data'].get('text/plain', '')}\n"
+
+
+def _figures(outputs: list[dict[str, Any]]) -> tuple[Image, ...]:
+    images: list[Image] = []
+    for output in outputs:
+        data = output.get("data", {})
+        # One figure may come in both formats.
+        picture = data.get("image/png") or data.get("image/jpeg")
+        if picture and len(images) < MAX_PLOTS:
+            images += files.show("figure.png", base64.b64decode(picture)).images
+    return tuple(images)

@@ -1,0 +1,152 @@
+"""Checking changes to a project: with its own commands, after its set-up."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from git_bob.checks import node_modules
+from git_bob.checks.checker import Checker
+from git_bob.checks.evidence import Check, Evidence, Finding
+from git_bob.checks.results import COMMAND, Result, Run, Status
+from git_bob.checks.rules import Kind
+from git_bob.checks.shell_sandbox import ShellSandbox
+from git_bob.core.review import Reproduction
+from git_bob.ecosystems.registry import usual_checks
+from git_bob.environment.preparer import Preparer
+from git_bob.environment.shell import Shell
+from git_bob.sandbox.process import CommandResult
+from git_bob.sandbox.unconfined import Asking
+from git_bob.workspace import large_files
+
+
+class ProjectChecks:
+    """The checks of the project that a shell is for. Each run may take `timeout` seconds."""
+
+    def __init__(self, shell: Shell, preparer: Preparer, timeout: float) -> None:
+        self._shell = shell
+        self._preparer = preparer
+        self._commit = shell.tree.source
+        self._sandbox = ShellSandbox(shell)
+        self._checker = Checker(shell.repository.store, self._sandbox, timeout)
+        self._evidence: dict[tuple[str, str, str, int], Evidence] = {}
+
+    def close(self) -> None:
+        """End what still runs, and delete the exports."""
+        self._checker.close()
+        self._sandbox.close()
+
+    def commands(self, *sources: str) -> list[str]:
+        """List the checks: as chosen, or those of the starting tree and of others, so that none can be deleted."""
+        return self._commands_of(self._commit, *sources)
+
+    def start_on(self, base: str) -> bool:
+        """Begin the set-up in the background, and then the checks of the base. Says whether the sandbox allows it."""
+        commands = self.commands()
+        return self._preparer.start(then=lambda: self._checker.start_on(base, commands))
+
+    def unchecked(self, base: str, tree: str, reason: str) -> Evidence:
+        """Give what can be said of a result without running anything."""
+        return self._checker.unchecked(base, tree, reason)
+
+    def gather(self, base: str, tree: str, verify: str = "", notebooks: Sequence[Check] = ()) -> Evidence:
+        """Check a result against the base. The `notebooks` have run already, and count as checks too."""
+        if self._shell.confinement.obstacle:
+            return self.unchecked(base, tree, self._shell.confinement.obstacle)
+        commands = self.commands(base, tree)
+        if commands or verify:
+            with self._running():
+                obstacle = self._make_ready(base, tree)
+                if obstacle:
+                    return self.unchecked(base, tree, obstacle)
+                evidence = self._check(base, tree, commands, verify)
+        else:
+            evidence = self._checker.check(base, tree, [])
+        if notebooks:
+            return replace(evidence, checks=(*evidence.checks, *notebooks), reason="")
+        return evidence
+
+    def reproduce(self, base: str, command: str) -> Reproduction:
+        """Find out whether a command shows a fault that the starting commit has, and the base has not."""
+        with self._running():
+            return self._checker.reproduce(base, self._commit, command)
+
+    def failing_under(self, tree: str, reference: str) -> list[str]:
+        """List the tests of `reference` that a tree does not pass."""
+        with self._running():
+            self._make_ready(reference, tree)
+            return self._checker.failing_under(tree, reference, self.commands(reference))
+
+    def runs_on(self, source: str) -> dict[str, Run]:
+        """Run a tree or commit's own checks on it."""
+        with self._running():
+            return {command: self._checker.run(source, command) for command in self._commands_of(source)}
+
+    def passes(self, command: str) -> bool:
+        """Say whether a command passes on the starting commit."""
+        with self._running():
+            return self._checker.passes(self._commit, command)
+
+    def _commands_of(self, *sources: str) -> list[str]:
+        if self._preparer.checks is not None:
+            return self._preparer.checks
+        found = []
+        for source in sources:
+            found += usual_checks(self._preparer.site.project(source))
+        return list(dict.fromkeys(found))
+
+    def _make_ready(self, base: str, tree: str) -> str:
+        """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""
+        if self._preparer.crash:
+            return self._preparer.crash
+        shell = self._shell
+        store = shell.repository.store
+        preparation = self._preparer.preparation
+        assert preparation is not None
+        preparation.follow(base, tree)
+        shell.notes.add(shell.submodules.missing_from(shell.tree))
+        changes = store.changes(base, tree)
+        visible = [change for change in changes if not shell.repository.hides(change.path)]
+        return (
+            shell.submodules.obstacle(changes)
+            or large_files.obstacle(store, base, tree, visible)
+            or preparation.builds.obstacle(base, tree)
+        )
+
+    def _check(self, base: str, tree: str, commands: list[str], verify: str) -> Evidence:
+        environment = self._shell.environment
+        key = (base, tree, verify, environment.version)
+        if key not in self._evidence:
+            self._evidence[key] = self._checker.check(base, tree, commands, verify)
+        evidence = self._evidence[key]
+        # The middle of a long output is cut, but a test's own message is kept.
+        for finding in evidence.of(Kind.NEW_FAILING, Kind.BROKEN):
+            self._shell.confinement.note_blocked(finding.after.message)
+        written = node_modules.written_folders(evidence.checks, self._shell.mounts())
+        if written and not environment.private_folders:
+            environment.private_folders = frozenset(written)
+            environment.version += 1
+            return self._check(base, tree, commands, verify)
+        return evidence
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Set the shell up, and stop the model's clock. A person is asked once for each command."""
+        self._preparer.wait()
+        sandbox = self._shell.confinement.sandbox
+        with ExitStack() as stack:
+            stack.enter_context(self._shell.clock.paused())
+            if isinstance(sandbox, Asking):
+                stack.enter_context(sandbox.remembering())
+            yield
+
+
+def notebook_check(path: str, result: CommandResult) -> Check:
+    """Make a check of a notebook's run."""
+    command = f"execute {path}"
+    if result.code == 127:
+        return Check(command, None, Run(result.code, obstacle=result.output.strip().rstrip(".")), notebook=True)
+    run = Run(result.code, result.output, result.seconds)
+    if result.passed:
+        return Check(command, None, run, (), notebook=True)
+    failure = Finding(Kind.NEW_FAILING, COMMAND, command, Result(COMMAND, Status.NOT_RUN), run.own)
+    return Check(command, None, run, (failure,), notebook=True)

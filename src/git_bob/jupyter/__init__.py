@@ -1,0 +1,1 @@
+"""Kernels in the sandbox: running notebooks, and a Python session."""

@@ -1,0 +1,1 @@
+"""Reviewing a change with a model. It gives a review, and publishes nothing."""

@@ -1,0 +1,1 @@
+"""Making a change with a model. It gives a proposal, and publishes nothing."""

@@ -1,0 +1,101 @@
+"""What work on one commit needs, put together: files, a shell, its set-up, checks and kernels."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from git_bob.checks.evidence import Evidence
+from git_bob.checks.project import ProjectChecks, notebook_check
+from git_bob.core.clock import Clock
+from git_bob.core.notes import Notes
+from git_bob.core.terminal import Ask
+from git_bob.environment.preparer import Preparer, Recipe
+from git_bob.environment.shell import Shell
+from git_bob.jupyter.kernels import Kernels
+from git_bob.jupyter.notebooks import Notebooks
+from git_bob.jupyter.session import Session
+from git_bob.sandbox.confinement import Confinement
+from git_bob.workspace.repository import Repository
+from git_bob.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A commit to work on, and how far its code is trusted."""
+
+    commit: str
+    # The commit to set up from, if an outsider or the model has shaped this one.
+    origin: str = ""
+    # Whether it holds an outsider's code.
+    foreign: bool = False
+
+
+class Workbench:
+    """Nothing is installed or started before it is needed, and `close` ends it all.
+
+    `ask` reaches a person at a terminal, and `private` names files that commands must not read.
+    """
+
+    def __init__(
+        self,
+        repository: Repository,
+        revision: Revision,
+        notes: Notes,
+        clock: Clock,
+        *,
+        ask: Ask | None = None,
+        private: Sequence[Path] = (),
+        recipe: Recipe | None = None,
+        check_seconds: float | None = None,
+        whole_history: bool = False,
+    ) -> None:
+        settings = repository.settings
+        self.repository = repository
+        self.commit = revision.commit
+        self.notes = notes
+        self.clock = clock
+        self._private = private
+        self._cleanup = ExitStack()
+        self._trials = ExitStack()
+
+        self.confinement = Confinement(
+            settings.sandbox,
+            repository.checkout,
+            repository.scratch,
+            notes,
+            foreign=revision.foreign,
+            ask=ask,
+            private=private,
+        )
+        # Elsewhere a file may answer to another spelling of its name, which only the disk knows.
+        tree = repository.export(revision.commit, lazy=sys.platform == "linux")
+        self.shell = Shell(repository, tree, self.confinement, notes, clock, whole_history)
+        self.workspace = Workspace(repository, tree, self.shell.is_mounted)
+        self.preparer = Preparer(self.shell, revision.origin or revision.commit, recipe)
+        self.checks = ProjectChecks(self.shell, self.preparer, check_seconds or settings.limits.minutes * 60)
+        kernels = Kernels(self.preparer, notes)
+        self.notebooks = Notebooks(self.workspace, self.shell, kernels)
+        self.session = Session(self.workspace, self.shell, kernels)
+
+        # They end in the opposite order, each before those that it uses.
+        for part in (self.confinement, self._trials, self.checks, self.preparer, self.session):
+            self._cleanup.callback(part.close)
+
+    def close(self) -> None:
+        """End all processes, and delete the exports of checks."""
+        self._cleanup.close()
+
+    def evidence(self, base: str, tree: str, verify: str = "") -> Evidence:
+        """Check a result against the base. The notebooks that have run count as checks."""
+        executions = self.notebooks.executions
+        notebooks = [notebook_check(path, execution.result) for path, execution in executions.items()]
+        return self.checks.gather(base, tree, verify, notebooks)
+
+    def trial(self, recipe: Recipe | None = None) -> "Workbench":
+        """Make a workbench for the origin alone, without the network that the settings may give to checks."""
+        origin = Revision(self.preparer.origin, foreign=True)
+        trial = Workbench(self.repository, origin, self.notes, self.clock, private=self._private, recipe=recipe)
+        self._trials.callback(trial.close)
+        return trial
