@@ -1,118 +1,74 @@
-"""What the model is told at the start."""
+"""The first message of a run."""
 
-import html
-import re
 from collections.abc import Sequence
-from importlib.resources import files
-from string import Template
+from dataclasses import dataclass
 
-from git_bob.core.environ import agent_name, env
-from git_bob.core.job import Job
-from git_bob.core.text import clip, count, paragraphs
-from git_bob.core.threads import Post
-from git_bob.core.visible import visible, without_invisible
-from git_bob.tools.browse import outline
-from git_bob.workspace.workspace import Workspace
-
-OUTLINE_LINES = 120
-MAX_POST_LENGTH = 20_000
-MAX_THREAD_LENGTH = 100_000
-MAX_INSTRUCTIONS_LENGTH = 20_000
-
-_UNVETTED = ("outsider", "past contributor")
-_NOISE = ("working", "refused")
-_OUR_TAGS = re.compile(
-    r"<(?=/?(?:thread|post|request|review_thread|ci_job|diff|attachment|repository|instructions)\b)", re.I
-)
+from git_bob.briefing import pull_request
+from git_bob.briefing.attachments import attachments
+from git_bob.briefing.repository import repository_text, system_prompt
+from git_bob.briefing.thread import request_text, thread_text
+from git_bob.core.chat import Prompt
+from git_bob.core.discussion import Discussion
+from git_bob.core.text import paragraphs
+from git_bob.core.threads import PullRequest
+from git_bob.tools.links import Links
+from git_bob.workbench import Workbench
 
 
-def prompt(name: str, /, **values: str) -> str:
-    """One of the Markdown files in `prompts`. A missing value is an error."""
-    template = (files("git_bob.agent") / "prompts" / f"{name}.md").read_text(encoding="utf-8")
-    return Template(template).substitute(values).strip()
+@dataclass(frozen=True)
+class Branch:
+    """Work that is in the files already: the commit at which it began, and its pull request."""
+
+    base: str
+    pull: PullRequest | None = None
 
 
-def tagged(tag: str, text: str, **attributes: object) -> str:
-    """A labelled part of the briefing."""
-    labels = "".join(f' {name}="{html.escape(str(value))}"' for name, value in attributes.items())
-    return f"<{tag}{labels}>\n{text}\n</{tag}>"
+@dataclass(frozen=True)
+class Briefing:
+    """What there is to tell about one request."""
 
+    discussion: Discussion
+    bench: Workbench
+    links: Links
+    branch: Branch | None = None
 
-def untrusted(text: str, limit: int = MAX_POST_LENGTH) -> str:
-    """Somebody's text, unable to close our tags or to pose as another's post."""
-    return _OUR_TAGS.sub("&lt;", clip(text, limit))
+    def system(self, task: str) -> str:
+        """Write the system prompt for a kind of task, such as `solve`."""
+        return system_prompt(self.bench.repository.rules, task)
 
+    def message(self, facts: Sequence[str] = ()) -> Prompt:
+        """Write the first message: the thread, the repository, the state of the branch, and last the request."""
+        thread = thread_text(self.discussion)
+        repository = self.repository(facts)
+        branch = self._branch()
+        inline = self.review_threads()
+        request = request_text(self.discussion.request)
+        attached = self.attachments(paragraphs(thread, inline, request))
+        return Prompt(paragraphs(thread, repository, branch, inline, attached.text, request), attached.images)
 
-def system_prompt(job: Job, task: str) -> str:
-    """The part that is the same for every request in a repository, so that providers can cache it."""
-    given = {"SYSTEM_MESSAGE": env("SYSTEM_MESSAGE"), ".git-bob.yml": job.settings.instructions}
-    given |= job.rules.instruction_files
-    instructions = [
-        tagged("instructions", clip(without_invisible(text), MAX_INSTRUCTIONS_LENGTH), source=source)
-        for source, text in given.items()
-        if text
-    ]
-    heading = "# The maintainers' instructions" if instructions else ""
-    return paragraphs(prompt("common", name=agent_name()), prompt(task), heading, *instructions)
+    def repository(self, facts: Sequence[str] = ()) -> str:
+        """Outline the repository, with some facts about it."""
+        name = self.discussion.request.repository
+        return repository_text(name, self.bench.workspace.tree.paths, self.bench.confinement, facts)
 
+    def review_threads(self) -> str:
+        """Write out the inline conversations of the request's pull request."""
+        return pull_request.review_threads_text(self.discussion, self.bench.repository, self.discussion.review_threads)
 
-def post_text(job: Job, post: Post) -> str:
-    """A post with its author and their role."""
-    role = "you" if job.marker_of(post) else post.role
-    return tagged("post", untrusted(visible(post.body)), author=post.author, role=role)
+    def attachments(self, shown: str) -> Prompt:
+        """Preview the attachments that a text for the model names."""
+        if self.discussion.request.local:
+            return Prompt("")
+        return attachments(self.links, shown, self.bench.notes)
 
-
-def is_context(job: Job, post: Post) -> bool:
-    """Whether a post helps to understand the request, and is not the request itself."""
-    asking, marker = job.request.post, job.marker_of(post)
-    # What an outsider adds or edits after the command is nothing that the maintainer has seen.
-    written = post.updated or post.created
-    late = asking.created and written and written > asking.created and post.role in _UNVETTED
-    return not (late or (post.kind, post.id) == (asking.kind, asking.id) or (marker and marker.state in _NOISE))
-
-
-def _within(texts: Sequence[str], limit: int) -> list[str]:
-    """The newest texts that fit, after a note about the rest."""
-    kept: list[str] = []
-    for text in reversed(texts):
-        if (limit := limit - len(text)) < 0:
-            return [f"[{count(len(texts) - len(kept), 'earlier post')} left out for length.]", *kept]
-        kept.insert(0, text)
-    return kept
-
-
-def thread_text(job: Job) -> str:
-    """The conversation so far. The opening text comes from the event, so a later edit cannot change it."""
-    issue = job.request.issue
-    if not issue.number:
-        return ""
-    posts = [Post("issue", 0, issue.author, issue.role, issue.body)]
-    posts += [post for post in (*job.comments, *job.reviews) if is_context(job, post)]
-    opening, *later = (post_text(job, post) for post in posts)
-    kind = "pull request" if issue.is_pull else "issue"
-    text = "\n".join([opening, *_within(later, MAX_THREAD_LENGTH)])
-    return tagged("thread", text, kind=kind, number=abs(issue.number), title=without_invisible(issue.title))
-
-
-def repository_text(workspace: Workspace, facts: Sequence[str] = ()) -> str:
-    """An outline of the files, and what commands can do here."""
-    paths = workspace.tree.paths
-    if workspace.no_sandbox:
-        commands = "There is no sandbox, so you cannot run anything. Reason with extra care."
-    elif workspace.hosts:
-        commands = f"Commands reach only {', '.join(workspace.hosts)}. You cannot commit: git is read-only."
-    else:
-        commands = f"Commands have {'the' if workspace.network else 'no'} network. You cannot commit: git is read-only."
-    listing = untrusted(outline(paths, OUTLINE_LINES)) or "(no files)"
-    text = paragraphs(listing, "\n".join(filter(None, [commands, *facts])))
-    return tagged("repository", text, name=workspace.job.request.repository, files=len(paths))
-
-
-def request_text(job: Job) -> str:
-    """The request. It comes last, where a model weighs it most."""
-    post = job.request.post
-    if not job.request.issue.number:
-        text = post.body
-    else:
-        text = "Do what the thread's first post asks." if post.kind == "issue" else untrusted(visible(post.body))
-    return tagged("request", text, author=post.author)
+    def _branch(self) -> str:
+        if self.branch is None:
+            return ""
+        bench = self.bench
+        pull = self.branch.pull
+        parts = [pull_request.diff_text(bench.repository, self.branch.base, bench.commit)]
+        if pull or self.discussion.pull:
+            parts.append(pull_request.failed_jobs_text(self.discussion.forge, bench.commit, bench.notes))
+        if pull and pull.thread != self.discussion.request.issue.thread:
+            parts.append(pull_request.own_pull_text(self.discussion, bench.repository, pull))
+        return paragraphs(*parts)

@@ -1,7 +1,7 @@
 """A review, as plain values."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
@@ -53,7 +53,7 @@ class Reproduction:
         return self.doubt or "fails without this change too"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Finding:
     """One problem. `replacement` is the whole new text of the anchor's lines, where the suggestion fits them."""
 
@@ -67,6 +67,8 @@ class Finding:
     replacement: str | None = None
     reproduction: Reproduction | None = None
     survived: bool = False
+    # What its comment's marker remembers of it.
+    marker_facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def status(self) -> Literal["reproduced", "checked", "unchecked"]:
@@ -81,7 +83,7 @@ class Finding:
         return SEVERITIES.index(self.severity), self.status != "reproduced"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Coverage:
     """Which files were read. `since` is the commit of an earlier review that this one builds on."""
 
@@ -95,7 +97,7 @@ class Coverage:
     partly_read: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Review:
     """The result. `more` holds the findings beyond the cap, and `fixed` says how earlier ones are known to be."""
 
@@ -106,6 +108,8 @@ class Review:
     fixed: dict[str, str] = field(default_factory=dict)
     still_open: int = 0
     halted: str = ""
+    # What its marker remembers for the next review.
+    marker_facts: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

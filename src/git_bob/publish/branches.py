@@ -1,117 +1,83 @@
-"""Getting a piece of work onto a branch: never by force, and never without a way to keep it."""
+"""The bot's branches, and commits to them. Nothing is ever pushed by force."""
 
-from dataclasses import replace
 from itertools import count
 
-from git_bob.checks.evidence import Evidence
-from git_bob.core.errors import BobError, ForgeError, Stopped
-from git_bob.core.forge import NewCommit
-from git_bob.core.job import Job
+from git_bob.core.errors import BobError, ForgeError
+from git_bob.core.forge import ForgeWriter, NewCommit
 from git_bob.core.markdown import code
 from git_bob.core.text import some
 from git_bob.git.command import GitError, ask_checkout
 from git_bob.git.store import BOT, Identity, Store
-from git_bob.publish import report
-from git_bob.publish.gallery import gallery
-from git_bob.publish.patches import keep_patch
-from git_bob.publish.work import Destination, Work
+from git_bob.publish.destination import Destination
 from git_bob.workspace.gate import is_protected
-from git_bob.workspace.job_store import store_of
 from git_bob.workspace.large_files import pointers
 from git_bob.workspace.readable import readable_diff
+from git_bob.workspace.repository import Repository
 
 PREFIX = "git-bob"
-MAX_TRIES = 3
+
+
+class BranchMoved(BobError):
+    """A commit was refused, and its branch is not where it was. Without a `tip`, it is gone."""
+
+    def __init__(self, message: str, branch: str, tip: str) -> None:
+        super().__init__(message)
+        self.branch = branch
+        self.tip = tip
 
 
 def branch_family(store: Store, stem: str) -> tuple[list[str], str]:
-    """The bot's branches with a stem, oldest first, and the next free name."""
+    """Give the bot's branches with a stem, oldest first, and the next free name."""
     taken = store.branches(f"{PREFIX}*")
     # git cannot have both a branch `git-bob` and branches below it.
-    first = f"{PREFIX}{'-' if PREFIX in taken else '/'}{stem}"
-    numbered = [name for name in taken if name.removeprefix(f"{first}-").isdecimal()]
-    family = [first] * (first in taken) + sorted(numbered, key=lambda name: (len(name), name))
-    names = (first if number == 1 else f"{first}-{number}" for number in count(1))
-    return family, next(name for name in names if name not in taken)
+    first = f"{PREFIX}-{stem}" if PREFIX in taken else f"{PREFIX}/{stem}"
+    family = [name for name in taken if name == first or name.removeprefix(f"{first}-").isdecimal()]
+    family.sort(key=lambda name: (name != first, len(name), name))
+    if first not in taken:
+        return family, first
+    numbered = (f"{first}-{number}" for number in count(2))
+    return family, next(name for name in numbered if name not in taken)
 
 
-def push(job: Job, destination: Destination, work: Work) -> tuple[Destination, str]:
-    """Commit the work. Gives where it really went, and the commit. If it cannot go anywhere, its patch is posted."""
+def push(
+    forge: ForgeWriter, store: Store, destination: Destination, tree: str, message: str, author: Identity
+) -> tuple[str, str]:
+    """Commit a tree on top of a destination's start, and give the branch and the commit."""
+    parent = destination.start
+    is_new = not destination.branch
+    branch = destination.branch or branch_family(store, destination.stem)[1]
+    if destination.foreign and is_new:
+        _refuse_ci_from_a_fork(store, destination, tree)
+    changed = [change.path for change in store.changes(parent, tree) if not change.deleted]
+    store.large_files.upload(pointers(store, tree, changed).values())
     try:
-        return _push(job, destination, work)
-    except BobError as error:
-        raise BobError(f"The change could not be pushed. {error} {keep_patch(job, work)}") from error
+        return branch, forge.commit(new_commit(store, branch, is_new, parent, tree, message, author))
+    except (ForgeError, GitError) as error:
+        tip = store.branches(branch).get(branch, "")
+        expected = "" if is_new else parent
+        # With the branch as we expected it, a rule or a permission is the cause, and trying again cannot help.
+        if tip == expected:
+            raise
+        raise BranchMoved(str(error), branch, tip) from error
 
 
-def _push(job: Job, destination: Destination, work: Work) -> tuple[Destination, str]:
-    store = work.workspace.store
-    if destination.branch and not (destination.own or work.finished):
-        destination = _aside(destination)
-    parent, tree = destination.start, work.frozen.tree
-    for tries_left in reversed(range(MAX_TRIES)):
-        branch = destination.branch or branch_family(store, destination.stem)[1]
-        _check_range(work, destination, tree)
-        # An outsider's code must not start CI from a branch of this repository, where it would have the secrets.
-        message = report.commit_message(job, work, skip_ci=bool(destination.trusted))
-        changed = [change.path for change in store.changes(parent, tree) if not change.deleted]
-        store.large_files.upload(pointers(store, tree, changed).values())
-        try:
-            made = job.forge.commit(new_commit(job, branch, not destination.branch, parent, tree, message))
-            job.outcome.branch = branch
-            work.gallery = gallery(work.workspace, destination.base, tree, made)
-            return replace(destination, branch=branch), made
-        except (ForgeError, GitError):
-            tip = store.branches(branch).get(branch, "")
-            # With the branch as we expected it, a rule or a permission is the cause, and trying again cannot help.
-            if tip == (parent if destination.branch else "") or not tries_left:
-                raise
-        if not destination.branch:
-            continue
-        rebased = store.rebased(destination.start, work.frozen.tree, store.pin(tip)) if tip and tries_left > 1 else None
-        if rebased and store.merge_base(destination.start, tip) == destination.start:
-            job.note(f"`{branch}` moved during the work, so the change was rebased and checked again.")
-            destination = destination if destination.own else replace(destination, base=tip)
-            parent, tree = tip, rebased
-        else:
-            job.note(f"`{branch}` moved during the work and the change no longer fits it, so it has its own branch.")
-            destination = _aside(destination) if tip else replace(destination, branch="", pull=None, own=True)
-            parent, tree = destination.start, work.frozen.tree
-        _check_again(job, work, destination.base, tree)
-    raise AssertionError("the last try returns or raises")
-
-
-def _aside(destination: Destination) -> Destination:
-    """A new branch, whose pull request asks to be merged into the one that the work was meant for."""
-    return replace(destination, base=destination.start, branch="", into=destination.branch, pull=None, own=True)
-
-
-def _check_again(job: Job, work: Work, base: str, tree: str) -> None:
-    if work.finished:
-        try:
-            with job.budget.interrupts.allowed():
-                work.evidence = work.checker.gather(base, tree, work.verify)
-        except Stopped as stopped:
-            work.halted, work.evidence = str(stopped), Evidence(reason="The checks were interrupted.")
-
-
-def _check_range(work: Work, destination: Destination, tree: str) -> None:
+def _refuse_ci_from_a_fork(store: Store, destination: Destination, tree: str) -> None:
     """A fork's own commits travel with ours, and must not bring CI definitions into the repository."""
-    if destination.trusted and not destination.branch:
-        store = work.workspace.store
-        parted = store.merge_base(store.fetch(f"refs/heads/{destination.into}"), destination.start)
-        touched = {change.path for change in store.changes(parted, tree)}
-        if protected := sorted(filter(is_protected, touched)):
-            raise BobError(f"The fork changes {some(map(code, protected))}, which the bot never pushes.")
+    parted = store.merge_base(store.fetch(f"refs/heads/{destination.into}"), destination.start)
+    protected = sorted(change.path for change in store.changes(parted, tree) if is_protected(change.path))
+    if protected:
+        raise BobError(f"The fork changes {some(map(code, protected))}, which the bot never pushes.")
 
 
-def new_commit(job: Job, branch: str, new_branch: bool, parent: str, tree: str, message: str) -> NewCommit:
-    """A commit as a forge takes it."""
-    store = store_of(job)
+def new_commit(
+    store: Store, branch: str, new_branch: bool, parent: str, tree: str, message: str, author: Identity = BOT
+) -> NewCommit:
+    """Describe a commit as a forge takes it."""
 
     def with_git() -> str:
-        made = store.commit(tree, parent, message, _author(job))
-        store.push(made, f"refs/heads/{branch}")
-        return made
+        commit = store.commit(tree, parent, message, author)
+        store.push(commit, f"refs/heads/{branch}")
+        return commit
 
     return NewCommit(
         branch=branch,
@@ -127,10 +93,8 @@ def new_commit(job: Job, branch: str, new_branch: bool, parent: str, tree: str, 
     )
 
 
-def _author(job: Job) -> Identity:
-    """In a local repository the person, where git knows them. Otherwise the bot."""
-    if not job.request.issue.number:
-        name, email = (ask_checkout(job.checkout, "config", key) for key in ("user.name", "user.email"))
-        if name and email:
-            return Identity(name, email)
-    return BOT
+def local_author(repository: Repository) -> Identity:
+    """Give the person who owns a checkout, where git knows them, or else the bot."""
+    name = ask_checkout(repository.checkout, "config", "user.name")
+    email = ask_checkout(repository.checkout, "config", "user.email")
+    return Identity(name, email) if name and email else BOT

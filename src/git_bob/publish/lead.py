@@ -55,11 +55,11 @@ def lead(evidence: Evidence) -> str:
     return " ".join(filter(None, sentences))
 
 
-def names(findings: Iterable[Finding], most: int = MAX_NAMES) -> str:
+def names(findings: Iterable[Finding], limit: int = MAX_NAMES) -> str:
     """The first few tests, or fewer if their names are long, and how many more there are."""
     listed = list(dict.fromkeys(shown(finding.name) for finding in findings))
-    lengths = accumulate(len(name) for name in listed[:most])
-    fitting = sum(1 for length in lengths if length <= most * USUAL_NAME_LENGTH)
+    lengths = accumulate(len(name) for name in listed[:limit])
+    fitting = sum(1 for length in lengths if length <= limit * USUAL_NAME_LENGTH)
     return some(listed, max(fitting, 1))
 
 
@@ -114,19 +114,19 @@ def _why_not(evidence: Evidence) -> list[str]:
     if evidence.reason:
         return [safe_line(evidence.reason, 600)]
     if evidence.of(Kind.NOT_RUN) and not gaps(evidence):
-        cure = "Give the tests what they need with `setup` in `.git-bob.yml`."
-        return [f"The change's own tests were skipped or did not load: {names(evidence.of(Kind.NOT_RUN))}.", cure]
+        advice = "Give the tests what they need with `setup` in `.git-bob.yml`."
+        return [f"The change's own tests were skipped or did not load: {names(evidence.of(Kind.NOT_RUN))}.", advice]
     checks = gaps(evidence) or list(evidence.checks)
     if not checks:
         return ["No check ran."]
     check = checks[0]
     if check.after.timed_out:
-        cure = "Raise `limits.minutes`, or name a quicker command as `checks`, in `.git-bob.yml`."
+        advice = "Raise `limits.minutes`, or name a quicker command as `checks`, in `.git-bob.yml`."
     elif check.after.obstacle == NO_TESTS:
-        cure = "Name a command as `checks` in `.git-bob.yml`."
+        advice = "Name a command as `checks` in `.git-bob.yml`."
     else:
-        cure = "See that `setup` and `checks` in `.git-bob.yml` suit this project."
-    return [trouble(check) or f"Every test of {shown(check.command)} was skipped or did not load.", cure]
+        advice = "See that `setup` and `checks` in `.git-bob.yml` suit this project."
+    return [trouble(check) or f"Every test of {shown(check.command)} was skipped or did not load.", advice]
 
 
 def _why_no_proof(evidence: Evidence) -> str:

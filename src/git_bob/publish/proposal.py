@@ -1,49 +1,31 @@
-"""A piece of work that is ready to be published, and the place where it goes."""
+"""What solving gives, and publishing reads."""
 
 from dataclasses import dataclass, field
 
 from git_bob.checks.evidence import Evidence
 from git_bob.checks.verdict import Verdict, judge
-from git_bob.core.threads import PullRequest
-from git_bob.workspace.checking import Checking
-from git_bob.workspace.tree import Frozen
-from git_bob.workspace.workspace import Workspace
+from git_bob.workspace.tree import Snapshot
 
 
 @dataclass(frozen=True)
-class Destination:
-    """Where work begins, and where it goes.
+class Proposal:
+    """A change to the commit `parent`, with the model's words and the program's evidence."""
 
-    `start` is the commit to work on, and `base` the one that evidence compares with. The commit goes to `branch`, or
-    to a new branch named after `stem`, whose pull request asks to be merged `into` a third. `pull` is the open pull
-    request of `branch`. Where `start` holds an outsider's code, `trusted` is a commit that does not.
-    """
-
-    start: str
-    base: str
-    stem: str
-    into: str
-    branch: str = ""
-    pull: PullRequest | None = None
-    own: bool = True
-    trusted: str = ""
-
-
-@dataclass
-class Work:
-    """What the model left behind. `halted` or `question` says why it is not finished."""
-
-    workspace: Workspace
-    checker: Checking
-    frozen: Frozen
+    parent: str
+    snapshot: Snapshot
+    evidence: Evidence = field(default_factory=Evidence)
     title: str = ""
     summary: str = ""
     verify: str = ""
-    evidence: Evidence = field(default_factory=Evidence)
+    # Why it is not finished: the run was halted, or the model needs an answer.
     halted: str = ""
     question: str = ""
-    gallery: str = ""
-    steps: list[str] = field(default_factory=list)
+    steps: tuple[str, ...] = ()
+    # What was installed for this run only, and the settings with which the model has mended the set-up.
+    packages: tuple[str, ...] = ()
+    mended_setup: str = ""
+    # The files that each notebook has saved.
+    saved_files: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def finished(self) -> bool:

@@ -1,117 +1,143 @@
-"""The texts about a piece of work: the commit message, the pull request and the handover note."""
+"""The texts about a proposal: the commit message, the pull request and the handover note."""
 
 import textwrap
+from dataclasses import dataclass
 
 from git_bob.checks.rules import Kind
 from git_bob.core.environ import agent_name
-from git_bob.core.job import Job
 from git_bob.core.markdown import code, fenced, folded, quoted
+from git_bob.core.notes import Notes
 from git_bob.core.text import by_value, clip, one_line, paragraphs, printable, some
-from git_bob.publish import posts, proof
+from git_bob.core.threads import Request
+from git_bob.publish import proof
 from git_bob.publish.lead import lead, names, shown, verdict_in
+from git_bob.publish.posts import notes_text
+from git_bob.publish.proposal import Proposal
 from git_bob.publish.sanitise import plain, safe, safe_line
-from git_bob.publish.work import Work
-from git_bob.workspace.prepare import Preparer
+from git_bob.workspace.repository import Repository
 
 MAX_SUMMARY_LENGTH = 6000
 MAX_DIFF_LENGTH = 15_000
+# What is left of a post is for the summary.
+MAX_OBSERVATIONS_LENGTH = 50_000
 UNFINISHED = "Unfinished: "
 
 
-def title(job: Job, work: Work) -> str:
-    """The title of the commit and of the pull request."""
-    fallback = f"{'Work on: ' if work.finished else UNFINISHED}{job.request.issue.title}"
-    return one_line(plain(work.title or fallback), 100)
+@dataclass(frozen=True)
+class Report:
+    """Writes about one proposal. `gallery` shows its pictures, once they are pushed."""
 
+    proposal: Proposal
+    request: Request
+    repository: Repository
+    notes: Notes
+    gallery: str = ""
 
-def commit_message(job: Job, work: Work, skip_ci: bool) -> str:
-    """A subject, the summary in wrapped lines, and where the commit comes from."""
-    summary = plain(clip(work.summary, MAX_SUMMARY_LENGTH) if work.finished else work.halted or "Waits for an answer.")
-    body = "\n".join(
-        textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in summary.split("\n")
-    )
-    number = job.request.issue.number
-    origin = f"Written by {agent_name()} with {plain(job.model_name)}" + (
-        f", as asked in {job.forge.reference(number)}." if number else "."
-    )
-    return paragraphs(title(job, work) + " [skip ci]" * skip_ci, plain(body), origin) + "\n"
+    def title(self) -> str:
+        """Write the title of the commit and of the pull request."""
+        prefix = "Work on: " if self.proposal.finished else UNFINISHED
+        return one_line(plain(self.proposal.title or prefix + self.request.issue.title), 100)
 
+    def commit_message(self, model_name: str, skip_ci: bool) -> str:
+        """Write a subject, the summary in wrapped lines, and where the commit comes from."""
+        subject = self.title()
+        if skip_ci:
+            subject += " [skip ci]"
+        if self.proposal.finished:
+            summary = clip(self.proposal.summary, MAX_SUMMARY_LENGTH)
+        else:
+            summary = self.proposal.halted or "Waits for an answer."
+        lines = plain(summary).split("\n")
+        body = "\n".join(textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in lines)
+        origin = f"Written by {agent_name()} with {plain(model_name)}"
+        if not self.request.local:
+            origin += f", as asked in {self.request.issue.thread}"
+        return paragraphs(subject, plain(body), f"{origin}.") + "\n"
 
-def summary(work: Work) -> str:
-    """The model's own words, set apart from the program's."""
-    text = safe(clip(work.summary, MAX_SUMMARY_LENGTH), beside_evidence=True)
-    return quoted(text) if text else ""
+    def lead(self) -> str:
+        """Write the line with the verdict."""
+        return lead(self.proposal.evidence)
 
+    def summary(self) -> str:
+        """Quote the model's own words, set apart from the program's."""
+        text = safe(clip(self.proposal.summary, MAX_SUMMARY_LENGTH), beside_evidence=True)
+        return quoted(text) if text else ""
 
-def handover(job: Job, work: Work) -> str:
-    """What somebody needs to know to go on with unfinished work."""
-    if work.finished:
-        return ""
-    why = safe_line(work.halted, 1000) or "It waits for the answer to a question."
-    changed = some((code(change.path) for change in work.frozen.changes), 20)
-    how = f"Write `{agent_name()} continue`" if job.request.issue.number else "Switch to its branch and solve again"
-    lines = [
-        f"**This work is unfinished.** {why} {how} to go on from here.",
-        f"Changed in this run: {changed}" if changed else "",
-        folded("The last steps", fenced(printable("\n".join(work.steps[-15:])), "text")) if work.steps else "",
-    ]
-    return paragraphs("### Handover", *lines)
+    def question(self) -> str:
+        """Quote the model's question, if it has one."""
+        return quoted(safe(self.proposal.question)) if self.proposal.question else ""
 
+    def account(self) -> str:
+        """Tell the whole story of the change."""
+        return paragraphs(self.lead(), self.summary(), self.observations())
 
-def left_out(work: Work) -> str:
-    """The changes that were not committed, and the diff of those that a person may want to apply."""
-    frozen, workspace = work.frozen, work.workspace
-    by_reason = by_value(frozen.withheld)
-    lines = [f"- Not committed, because {reason}: {some(map(code, paths))}" for reason, paths in by_reason.items()]
-    if not frozen.protected:
-        return "\n".join(lines)
-    diff = workspace.diff(workspace.commit, workspace.store.with_changes(workspace.commit, frozen.protected))
-    shown = fenced(printable(clip(diff, MAX_DIFF_LENGTH)), "diff")
-    return paragraphs("\n".join(lines), folded("That change, for you to review and apply", shown))
+    def observations(self, earlier: str = "") -> str:
+        """Write the program's part of a report, without the logs of the `earlier` one."""
+        evidence = paragraphs(self._handover(), proof.section(self.proposal.evidence, earlier))
+        text = paragraphs(evidence, self.gallery, self.remarks())
+        return text if len(text) <= MAX_OBSERVATIONS_LENGTH else evidence
 
+    def remarks(self) -> str:
+        """Say what else happened."""
+        lines = []
+        if self.proposal.packages:
+            lines.append(f"- Installed for this run only: {some(map(code, self.proposal.packages), 30)}")
+        lines.append(notes_text(self.notes))
+        return paragraphs("\n".join(lines), self._mended_setup(), self._left_out())
 
-def remarks(job: Job, work: Work) -> str:
-    """What else happened."""
-    packages = work.workspace.environment.packages
-    installed = f"- Installed for this run only: {some(map(code, packages), 30)}" if packages else ""
-    return paragraphs("\n".join(filter(None, [installed, posts.notes(job)])), _mended(work), left_out(work))
+    def why_unfinished(self) -> str:
+        """Write one line for a thread whose pull request has the details."""
+        if self.proposal.halted:
+            return f"**Stopped.** {safe_line(self.proposal.halted, 1000)}"
+        return "**Paused** for a question." if self.proposal.question else ""
 
+    def commit_in_brief(self) -> str:
+        """Say what this one commit does."""
+        return f"{safe_line(self.title()).rstrip('.')}. It changes {self._changed_files(5)}."
 
-def _mended(work: Work) -> str:
-    recipe = work.workspace.helper(Preparer).recipe
-    if not recipe:
-        return ""
-    worked = "The model mended the set-up with these lines. Add them to `.git-bob.yml` to keep them:"
-    return paragraphs(worked, fenced(printable(recipe.as_settings()), "yaml"))
+    def change_of_verdict(self, earlier: str) -> str:
+        """Say what a follow-up makes of the verdict that the `earlier` report gave."""
+        before = verdict_in(earlier)
+        if before is None:
+            return ""
+        if before is not self.proposal.verdict:
+            return f"The verdict was `{before}`, and is now `{self.proposal.verdict}`."
+        proving = self.proposal.evidence.of(Kind.PROVES)[: proof.MAX_NAMES]
+        added = [finding for finding in proving if shown(finding.name) not in earlier]
+        if added:
+            return f"The verdict stays `{before}`. New among the tests that prove it: {names(added)}."
+        return f"The verdict stays `{before}`."
 
+    def _changed_files(self, limit: int) -> str:
+        return some((code(change.path) for change in self.proposal.snapshot.changes), limit)
 
-def observations(job: Job, work: Work, earlier: str = "") -> str:
-    """The program's part of a report, without the logs of the `earlier` one. It leaves room for a summary."""
-    evidence = paragraphs(handover(job, work), proof.section(work.evidence, earlier))
-    text = paragraphs(evidence, work.gallery, remarks(job, work))
-    return text if len(text) <= 50_000 else evidence
+    def _handover(self) -> str:
+        proposal = self.proposal
+        if proposal.finished:
+            return ""
+        why = safe_line(proposal.halted, 1000) or "It waits for the answer to a question."
+        how = "Switch to its branch and solve again" if self.request.local else f"Write `{agent_name()} continue`"
+        parts = ["### Handover", f"**This work is unfinished.** {why} {how} to go on from here."]
+        if proposal.snapshot.changes:
+            parts.append(f"Changed in this run: {self._changed_files(20)}")
+        if proposal.steps:
+            parts.append(folded("The last steps", fenced(printable("\n".join(proposal.steps[-15:])), "text")))
+        return paragraphs(*parts)
 
+    def _mended_setup(self) -> str:
+        if not self.proposal.mended_setup:
+            return ""
+        advice = "The model mended the set-up with these lines. Add them to `.git-bob.yml` to keep them:"
+        return paragraphs(advice, fenced(printable(self.proposal.mended_setup), "yaml"))
 
-def account(job: Job, work: Work, earlier: str = "") -> str:
-    """The whole story of a change."""
-    return paragraphs(lead(work.evidence), summary(work), observations(job, work, earlier))
-
-
-def commit_in_brief(job: Job, work: Work) -> str:
-    """What one commit does."""
-    files = some((code(change.path) for change in work.frozen.changes), 5)
-    return f"{safe_line(title(job, work)).rstrip('.')}. It changes {files}."
-
-
-def change_of_verdict(work: Work, earlier: str) -> str:
-    """What a follow-up makes of the verdict that the `earlier` report gave."""
-    before = verdict_in(earlier)
-    if before is None:
-        return ""
-    if before is not work.verdict:
-        return f"The verdict was `{before}`, and is now `{work.verdict}`."
-    added = [
-        finding for finding in work.evidence.of(Kind.PROVES)[: proof.MAX_NAMES] if shown(finding.name) not in earlier
-    ]
-    more = f" New among the tests that prove it: {names(added)}." if added else ""
-    return f"The verdict stays `{before}`.{more}"
+    def _left_out(self) -> str:
+        """List the changes that were not committed, with the diff of those that a person may want to apply."""
+        snapshot = self.proposal.snapshot
+        by_reason = by_value(snapshot.withheld)
+        lines = [f"- Not committed, because {reason}: {some(map(code, paths))}" for reason, paths in by_reason.items()]
+        if not snapshot.protected:
+            return "\n".join(lines)
+        parent = self.proposal.parent
+        diff = self.repository.diff(parent, self.repository.store.with_changes(parent, snapshot.protected))
+        block = fenced(printable(clip(diff, MAX_DIFF_LENGTH)), "diff")
+        return paragraphs("\n".join(lines), folded("That change, for you to review and apply", block))

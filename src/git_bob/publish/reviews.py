@@ -1,180 +1,197 @@
 """A review as posts, and as JSON."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from git_bob.core.environ import agent_name
 from git_bob.core.errors import ForgeError
-from git_bob.core.job import Job, OutcomeKind
 from git_bob.core.log import log
 from git_bob.core.markdown import code, fenced, folded, quoted
-from git_bob.core.marker import Marker
 from git_bob.core.redact import redact
-from git_bob.core.review import Coverage, Finding, NewReview, Reproduction, Review
+from git_bob.core.review import Anchor, Coverage, Finding, NewReview, Reproduction, Review
 from git_bob.core.text import by_value, clip, count, paragraphs, printable, some
-from git_bob.publish import posts
+from git_bob.publish.posts import Poster, notes_text
 from git_bob.publish.sanitise import safe, safe_line
 
 MAX_COMMENT_LENGTH = 2500
 # What is left of a body's limit is for the marker, which remembers findings and unread files.
 MAX_FINDINGS_LENGTH = 16_000
 
+_ASSESSMENTS = {"high": "Needs changes", "medium": "Worth a look", "low": "Minor points"}
+
+
+def post_review(poster: Poster, review: Review, notes: Iterable[str]) -> bool:
+    """Post a review on the request's pull request, and say whether the forge took it.
+
+    If the forge refuses the inline comments, the findings go into the review's text.
+    """
+    comments = []
+    in_text = []
+    for finding in review.findings:
+        if finding.anchor and finding.anchor.inline:
+            marker = poster.marker("note", {"findings": [finding.marker_facts]})
+            text = paragraphs(redact(_finding(finding, inline=True)), "<sub>AI-generated</sub>", marker)
+            comments.append((finding.anchor, text))
+        else:
+            in_text.append(finding)
+    if comments and _create(poster, review, _body(review, in_text, notes), comments):
+        return True
+    return _create(poster, review, as_text(review, notes), [])
+
+
+def as_text(review: Review, notes: Iterable[str]) -> str:
+    """Write a whole review as one text."""
+    return _body(review, review.findings, notes)
+
 
 def assessment(review: Review) -> str:
-    """The overall judgement. The program makes it, from the findings that survived their checks."""
-    severities = {finding.severity for finding in review.findings}
-    if severities:
-        return "Needs changes" if "high" in severities else "Worth a look" if "medium" in severities else "Minor points"
-    if not (review.coverage.reviewed or review.coverage.unread):
+    """Give the overall judgement. The program makes it, from the findings that survived their checks."""
+    for severity, words in _ASSESSMENTS.items():
+        if any(finding.severity == severity for finding in review.findings):
+            return words
+    if review.coverage.unread:
+        return "No problems found in what was read"
+    if not review.coverage.reviewed:
         return "Nothing to review"
-    return (
-        "No problems found in what was read"
-        if review.coverage.unread
-        else f"No {'new ' * bool(review.coverage.since)}problems found"
-    )
+    return "No new problems found" if review.coverage.since else "No problems found"
 
 
-def _check(finding: Finding) -> str:
-    ran = finding.reproduction
-    if ran and ran.reproduced and ran.lacking:
-        return f"It was **reproduced**: its command fails with this change, in the new {code(redact(ran.lacking))}."
-    if finding.status == "reproduced":
-        return "It was **reproduced**: its command fails with this change, and passes without it."
-    attempt = ""
-    if ran:
-        attempt = f"It was not reproduced: its command {safe_line(ran.outcome)}. "
-    elif finding.reproduce:
-        attempt = "It was not reproduced: its command could not be run. "
-    return attempt + (
-        "Checked by reading: a second pass did not refute it." if finding.survived else "It is **unchecked**."
-    )
+def _create(poster: Poster, review: Review, text: str, comments: list[tuple[Anchor, str]]) -> bool:
+    body = poster.signed(text, "done", **review.marker_facts)
+    try:
+        new = NewReview(review.coverage.commit, review.coverage.base, body, comments)
+        poster.forge.create_review(poster.request.issue.thread, new)
+    except ForgeError as error:
+        log.warning("%s", error)
+        return False
+    return True
 
 
-def _applicable(finding: Finding) -> str | None:
-    """The replacement, if it survives being posted unchanged."""
-    text = finding.replacement
-    return text if text is not None and redact(printable(text)) == text and len(text) < 20_000 else None
+def _body(review: Review, in_text: Sequence[Finding], notes: Iterable[str]) -> str:
+    parts = [_first_line(review)]
+    if review.halted:
+        parts.append(f"**Stopped early.** {safe_line(review.halted, 600)}")
+    if review.findings and review.summary:
+        parts.append(quoted(safe(clip(review.summary, 2000), beside_evidence=True)))
+
+    texts = []
+    rest = []
+    size = 0
+    for finding in in_text:
+        text = _finding(finding, inline=False)
+        size += len(text)
+        if size <= MAX_FINDINGS_LENGTH:
+            texts.append(text)
+        else:
+            rest.append(finding)
+    parts.append("\n\n---\n\n".join(texts))
+    rest += review.more
+    if rest:
+        parts.append(folded(f"{len(rest)} more, beyond the limit of this review", "\n".join(map(_in_brief, rest[:30]))))
+
+    if review.fixed:
+        fixed = [f"- {what} ({how})" for what, how in review.fixed.items()]
+        parts.append("\n".join(["Fixed since the last review:", *fixed[:20]]))
+    parts.append("\n".join([*_gaps(review.coverage), notes_text(notes)]))
+    return paragraphs(*parts)
+
+
+def _first_line(review: Review) -> str:
+    coverage = review.coverage
+    sentences = [f"**{assessment(review)}.**"]
+    if review.findings:
+        sentences.append(f"{count(len(review.findings) + len(review.more), 'finding')}.")
+    if review.still_open:
+        sentences.append(f"{count(review.still_open, 'earlier finding')} still open.")
+    total = len(coverage.reviewed) + len(coverage.skipped) + len(coverage.unread)
+    read = count(total, "changed file")
+    if len(coverage.reviewed) < total:
+        read = f"{len(coverage.reviewed):,} of {read}"
+    if coverage.since:
+        read += f" since {coverage.since[:12]}"
+    sentences.append(f"Read {read}, at {coverage.commit[:12]}.")
+    return " ".join(sentences)
+
+
+def _gaps(coverage: Coverage) -> list[str]:
+    """List what was not covered."""
+    lines = []
+    if coverage.unread:
+        names = []
+        for path in coverage.unread:
+            names.append(f"{code(path, 80)} (only in part)" if path in coverage.partly_read else code(path, 80))
+        how = f"`{agent_name()} review` goes on with them."
+        lines.append(f"- **Not read** ({len(names):,}): {some(names, 20)}. {how}")
+    for reason, paths in by_value(coverage.skipped).items():
+        lines.append(f"- Skipped ({reason}): {some((code(path, 80) for path in paths), 8)}")
+    return lines
 
 
 def _finding(finding: Finding, inline: bool) -> str:
+    severity = f"**{finding.severity.capitalize()}**"
+    parts = [severity if inline else f"{_where(finding)} · {severity}"]
+    if finding.quote and not inline:
+        parts.append(fenced(printable(clip(finding.quote, 600))))
     # Only the program makes suggestions, since only it has checked that they fit.
     words = re.sub(r"(?i)(```|~~~)[ \t]*suggestion\S*", r"\1", clip(finding.comment, MAX_COMMENT_LENGTH))
-    parts = [f"**{finding.severity.capitalize()}**", quoted(safe(words, beside_evidence=True))]
-    if not inline:
-        parts[:1] = [
-            f"{_where(finding)} · {parts[0]}",
-            fenced(printable(clip(finding.quote, 600))) if finding.quote else "",
-        ]
-    if inline and (replacement := _applicable(finding)) is not None:
-        parts.append(fenced(f"{replacement}\n", "suggestion"))
+    parts.append(quoted(safe(words, beside_evidence=True)))
+
+    if inline and _can_be_applied(finding.replacement):
+        parts.append(fenced(f"{finding.replacement}\n", "suggestion"))
     elif finding.suggestion.strip():
         parts += ["Suggested:", fenced(printable(clip(finding.suggestion, 1500)))]
-    parts.append(_check(finding))
-    if ran := finding.reproduction:
-        shown = printable(f"$ {clip(finding.reproduce, 1500)}\n{clip(ran.output, 3000 if inline else 800).rstrip()}")
+    parts.append(_how_checked(finding))
+    if finding.reproduction:
+        output = clip(finding.reproduction.output, 3000 if inline else 800).rstrip()
+        shown = printable(f"$ {clip(finding.reproduce, 1500)}\n{output}")
         parts.append(folded("The command, and its output with this change", fenced(shown, "text")))
     return paragraphs(*parts)
 
 
+def _in_brief(finding: Finding) -> str:
+    return f"- {_where(finding)} ({finding.severity}, {finding.status}): {safe_line(finding.comment, 100)}"
+
+
+def _how_checked(finding: Finding) -> str:
+    tried = finding.reproduction
+    if tried and tried.reproduced:
+        if tried.lacking:
+            return f"It was **reproduced**: its command fails with this change, in the new {code(redact(tried.lacking))}."
+        return "It was **reproduced**: its command fails with this change, and passes without it."
+    reading = "Checked by reading: a second pass did not refute it." if finding.survived else "It is **unchecked**."
+    if tried:
+        return f"It was not reproduced: its command {safe_line(tried.outcome)}. {reading}"
+    if finding.reproduce:
+        return f"It was not reproduced: its command could not be run. {reading}"
+    return reading
+
+
+def _can_be_applied(replacement: str | None) -> bool:
+    """Say whether a replacement survives being posted unchanged."""
+    return replacement is not None and redact(printable(replacement)) == replacement and len(replacement) < 20_000
+
+
 def _where(finding: Finding) -> str:
-    anchor = finding.anchor
-    return code(f"{finding.path}:{anchor.first}") + " (deleted)" * anchor.deleted if anchor else code(finding.path)
-
-
-def _coverage(coverage: Coverage) -> tuple[str, str]:
-    """A sentence on what was covered, and a list of what was not."""
-    total = len(coverage.reviewed) + len(coverage.skipped) + len(coverage.unread)
-    share = "" if len(coverage.reviewed) == total else f"{len(coverage.reviewed):,} of "
-    since = f" since {coverage.since[:12]}" if coverage.since else ""
-    sentence = f"Read {share}{count(total, 'changed file')}{since}, at {coverage.commit[:12]}."
-    by_reason = by_value(coverage.skipped)
-    lines = [
-        f"- Skipped ({reason}): {some((code(path, 80) for path in paths), 8)}" for reason, paths in by_reason.items()
-    ]
-    if coverage.unread:
-        names = some(
-            (code(path, 80) + " (only in part)" * (path in coverage.partly_read) for path in coverage.unread), 20
-        )
-        lines.insert(
-            0, f"- **Not read** ({len(coverage.unread):,}): {names}. `{agent_name()} review` goes on with them."
-        )
-    return sentence, "\n".join(lines)
-
-
-def _body(job: Job, review: Review, in_text: list[Finding]) -> str:
-    covered, gaps = _coverage(review.coverage)
-    found = f" {count(len(review.findings) + len(review.more), 'finding')}." if review.findings else ""
-    still = f" {count(review.still_open, 'earlier finding')} still open." if review.still_open else ""
-    texts, size, rest = [], 0, []
-    for finding in in_text:
-        text = _finding(finding, inline=False)
-        if (size := size + len(text)) <= MAX_FINDINGS_LENGTH:
-            texts.append(text)
-        else:
-            rest.append(finding)
-    rest += review.more
-    brief = [f"- {_where(item)} ({item.severity}, {item.status}): {safe_line(item.comment, 100)}" for item in rest[:30]]
-    fixed = [f"- {what} ({how})" for what, how in list(review.fixed.items())[:20]]
-    return paragraphs(
-        f"**{assessment(review)}.**{found}{still} {covered}",
-        f"**Stopped early.** {safe_line(review.halted, 600)}" if review.halted else "",
-        quoted(safe(clip(review.summary, 2000), beside_evidence=True)) if review.findings and review.summary else "",
-        "\n\n---\n\n".join(texts),
-        folded(f"{len(rest)} more, beyond the limit of this review", "\n".join(brief)) if rest else "",
-        "\n".join(["Fixed since the last review:", *fixed]) if fixed else "",
-        "\n".join(filter(None, (gaps, posts.notes(job)))),
-    )
-
-
-def publish(job: Job, review: Review, facts_of: Callable[[Finding], dict[str, Any]], facts: dict[str, Any]) -> None:
-    """Post one review. If the forge refuses its inline comments, or the review itself, all of it is posted as text."""
-    request, coverage = job.request, review.coverage
-    job.outcome.data = as_json(review)
-    outcome: OutcomeKind = "stopped" if review.halted else "reviewed"
-    comments = []
-    for finding in review.findings:
-        if finding.anchor and finding.anchor.inline:
-            marker = Marker(request.issue.number, request.id, "note", {"findings": [facts_of(finding)]})
-            text = paragraphs(redact(_finding(finding, inline=True)), "<sub>AI-generated</sub>", marker.line())
-            comments.append((finding.anchor, text))
-    as_text = _body(job, review, review.findings)
-    if job.pull:
-        rest = [finding for finding in review.findings if not (finding.anchor and finding.anchor.inline)]
-        for body, inline in [(_body(job, review, rest), comments), (as_text, [])][not comments :]:
-            try:
-                new = NewReview(coverage.commit, coverage.base, posts.signed(job, body, "done", **facts), inline)
-                job.forge.create_review(request.issue.number, new)
-                job.outcome.kind, job.outcome.report = outcome, as_text
-                return
-            except ForgeError as error:
-                log.warning("%s", error)
-    posts.conclude(job, outcome, as_text, **facts)
-
-
-def _reproduction(ran: Reproduction) -> dict[str, Any]:
-    """`lacking` and `doubt` are there only where they say something."""
-    return {name: value for name, value in asdict(ran).items() if value or name not in ("lacking", "doubt")}
+    if finding.anchor is None:
+        return code(finding.path)
+    place = code(f"{finding.path}:{finding.anchor.first}")
+    return f"{place} (deleted)" if finding.anchor.deleted else place
 
 
 def as_json(review: Review) -> dict[str, Any]:
-    """The result for `--json`. docs/reviews.md describes it."""
-    everything = [*review.findings, *review.more]
-    suggestions = [
-        _place(finding) | {"replacement": finding.replacement}
-        for finding in everything
-        if finding.replacement is not None
-    ]
-    findings = [
-        _place(finding)
-        | {
-            name: getattr(finding, name)
-            for name in ("severity", "status", "comment", "quote", "suggestion", "reproduce")
-        }
-        | {"reproduction": finding.reproduction and _reproduction(finding.reproduction)}
-        for finding in everything
-    ]
+    """Give the result for `--json`. docs/reviews.md describes it."""
+    findings = []
+    suggestions = []
+    for finding in (*review.findings, *review.more):
+        entry = _place(finding)
+        for name in ("severity", "status", "comment", "quote", "suggestion", "reproduce"):
+            entry[name] = getattr(finding, name)
+        entry["reproduction"] = _reproduction(finding.reproduction) if finding.reproduction else None
+        findings.append(entry)
+        if finding.replacement is not None:
+            suggestions.append(_place(finding) | {"replacement": finding.replacement})
     return {
         "summary": review.summary,
         "findings": findings,
@@ -184,7 +201,13 @@ def as_json(review: Review) -> dict[str, Any]:
     }
 
 
+def _reproduction(tried: Reproduction) -> dict[str, Any]:
+    """`lacking` and `doubt` are there only where they say something."""
+    return {name: value for name, value in asdict(tried).items() if value or name not in ("lacking", "doubt")}
+
+
 def _place(finding: Finding) -> dict[str, Any]:
     anchor = finding.anchor
-    first, last, deleted = (anchor.first, anchor.last, anchor.deleted) if anchor else (None, None, False)
-    return {"path": finding.path, "start_line": first, "line": last, "deleted": deleted}
+    if anchor is None:
+        return {"path": finding.path, "start_line": None, "line": None, "deleted": False}
+    return {"path": finding.path, "start_line": anchor.first, "line": anchor.last, "deleted": anchor.deleted}

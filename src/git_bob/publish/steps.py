@@ -25,8 +25,9 @@ def story(path: Path, limit: int) -> Iterator[str]:
                 yield f"To the model:\n{_indented(text, limit)}\n"
             case {"type": "reply", "text": text, "calls": calls}:
                 step += 1
-                yield f"--- Step {step}{', cut off' * bool(record.get('cut_off'))} ---"
-                yield from [f"The model says:\n{_indented(text, limit)}"] * bool(text)
+                yield f"--- Step {step}, cut off ---" if record.get("cut_off") else f"--- Step {step} ---"
+                if text:
+                    yield f"The model says:\n{_indented(text, limit)}"
                 yield from (_call(call, limit) for call in calls)
             case {"type": "result", "name": name, "text": text, "failed": failed}:
                 yield f"{name} {'failed' if failed else 'gave'}:\n{_indented(text, limit)}\n"
@@ -37,17 +38,20 @@ def story(path: Path, limit: int) -> Iterator[str]:
 def _call(call: dict[str, Any], limit: int) -> str:
     lines = [f"Call: {call['name']}"]
     for name, value in call["arguments"].items():
-        lines.append(
-            f"  {name}:\n{_indented(value, limit)}" if "\n" in str(value) else f"  {name}: {clip(str(value), limit)}"
-        )
+        if "\n" in str(value):
+            lines.append(f"  {name}:\n{_indented(value, limit)}")
+        else:
+            lines.append(f"  {name}: {clip(str(value), limit)}")
     return "\n".join(lines)
 
 
 def overview(path: Path) -> str:
     """One line for each call, as Markdown."""
+    if not path.exists():
+        return ""
     lines: dict[object, str] = {}
     step = 0
-    for record in read_transcript(path) if path.exists() else ():
+    for record in read_transcript(path):
         if record["type"] == "reply":
             step += 1
             for call in record["calls"] or [{"id": "", "name": "says", "arguments": {"text": record["text"]}}]:
@@ -55,8 +59,6 @@ def overview(path: Path) -> str:
                 lines[step, call["id"]] = f"{step:>3}  {one_line(call['name'], 40)} {subject}".rstrip()
         elif record["type"] == "result" and record["failed"] and (step, record["id"]) in lines:
             lines[step, record["id"]] += "  (failed)"
-    return (
-        folded(count(step, "step"), fenced(printable(clip("\n".join(lines.values()), 100_000)), "text"))
-        if lines
-        else ""
-    )
+    if not lines:
+        return ""
+    return folded(count(step, "step"), fenced(printable(clip("\n".join(lines.values()), 100_000)), "text"))

@@ -1,42 +1,41 @@
 """Letting the model make a change, and checking what it made."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
 
-from git_bob.agent.briefing import system_prompt
-from git_bob.agent.conversation import Conversation
-from git_bob.agent.loop import Agent, Ending, Halted
+from git_bob.agent.agent import Agent, Hooks, Result
+from git_bob.agent.meter import Meter
+from git_bob.agent.tool import Tool, ToolFailure, tool
+from git_bob.briefing.briefing import Briefing
 from git_bob.checks.evidence import Evidence
 from git_bob.checks.verdict import Verdict
-from git_bob.core.chat import Image
-from git_bob.core.errors import ToolError
-from git_bob.core.job import Job
-from git_bob.core.log import log
+from git_bob.core.chat import Image, Model, View
+from git_bob.core.errors import Stopped
+from git_bob.core.terminal import Ask
 from git_bob.core.text import paragraphs, some
-from git_bob.formats.files import View
-from git_bob.publish import posts
-from git_bob.publish.work import Destination, Work
+from git_bob.publish.proposal import Proposal
+from git_bob.solving import feedback
+from git_bob.solving.mending import Mender
 from git_bob.tools.shell import check_command
-from git_bob.tools.tool import Tool
-from git_bob.tools.toolbox import toolbox
-from git_bob.triggers import feedback
-from git_bob.triggers.context import brief, workspace_for
-from git_bob.triggers.mending import mend_setup
-from git_bob.workspace.checking import Checking
-from git_bob.workspace.notebooks import Notebooks
-from git_bob.workspace.prepare import Preparer
+from git_bob.tools.toolbox import Toolbox
+from git_bob.workbench import Workbench
 
-MORE_ROUNDS = 2
-MEND = (
+MAX_OBJECTIONS = 2
+
+_MEND = (
     "Mend this, see it pass with `run`, and call finish again. If you cannot, say so in your summary, and call finish "
     "again: the result is then a draft."
 )
-LOOK_AGAIN = (
+_LOOK_AGAIN = (
     "None of this makes a draft. If it is part of the request or a mistake of yours, mend it. Either way, call finish "
     "again."
+)
+_GOING_ON = (
+    "You are going on with your own earlier work, which is in these files already. Your summary replaces "
+    "the earlier one, so describe the whole change. `verify` should fail without all of it."
 )
 
 Title = Annotated[str, Field(description="The commit's subject: imperative, under 70 characters.")]
@@ -51,121 +50,187 @@ Verify = Annotated[
 
 
 @dataclass(frozen=True)
-class Question(Ending):
-    """The model needs an answer before it can go on."""
+class Task:
+    """What to solve. The result is compared with the commit `base`."""
 
+    briefing: Briefing
+    base: str
+    # Whether the files hold the bot's own earlier work, and the command that proved it.
+    goes_on: bool = False
+    earlier_verify: str = ""
+
+
+@dataclass(frozen=True)
+class _Question:
     text: str
 
 
-class _ChecksFailed(ToolError):
-    def __init__(self, message: str, images: tuple[Image, ...]) -> None:
-        super().__init__(message)
-        self.images = images
+class Solver:
+    """One attempt at a task, on a workbench of its own. `ask_person` reaches somebody at a terminal."""
 
+    def __init__(
+        self, model: Model, meter: Meter, bench: Workbench, toolbox: Toolbox, task: Task, ask_person: Ask | None = None
+    ) -> None:
+        self._model = model
+        self._meter = meter
+        self._bench = bench
+        self._toolbox = toolbox
+        self._task = task
+        self._ask_person = ask_person
+        self._is_set_up = False
+        # The result of the last call to `finish`.
+        self._finished: Proposal | None = None
+        self._objections = 0
+        self._has_advised = False
 
-class Attempt:
-    """One run of the model on a workspace."""
+    def solve(self, on_step: Callable[[str], None] = lambda _: None) -> Proposal:
+        """Let the model work. Whatever ends the run, what was done comes back, and interrupts are held from then on."""
+        if not self._bench.checks.start_on(self._task.base):
+            self._complete_setup()
+        briefing = self._task.briefing
+        message = briefing.message(self._facts())
+        hooks = Hooks(on_step, self._before_call, self._news, self._state)
+        agent = Agent(self._model, briefing.system("solve"), self._tools(), meter=self._meter, hooks=hooks)
+        self._meter.budget.interrupts.hold()
+        result = agent.run(message)
+        if isinstance(result.value, Proposal):
+            return self._with_circumstances(result.value)
+        return self._with_circumstances(self._unfinished(result))
 
-    def __init__(self, job: Job, destination: Destination) -> None:
-        self.job, self.destination = job, destination
-        self.workspace = workspace_for(job, destination)
-        self.checker = Checking(self.workspace)
-        self.notebooks = self.workspace.helper(Notebooks)
-        self.preparer = self.workspace.helper(Preparer)
-        self.preparer.mend = partial(mend_setup, self.checker)
-        self.finished: Work | None = None
-        self.rounds = 0
-        self.advised = False
+    def check_again(self, proposal: Proposal, base: str, tree: str) -> Proposal:
+        """Give a finished proposal the evidence for another pair of trees, as after a rebase."""
+        if not proposal.finished:
+            return proposal
+        try:
+            with self._meter.budget.interrupts.allowed():
+                evidence = self._bench.evidence(base, tree, proposal.verify)
+        except Stopped as stopped:
+            return replace(proposal, halted=str(stopped), evidence=Evidence(reason="The checks were interrupted."))
+        return self._with_circumstances(replace(proposal, evidence=evidence))
 
-    def run(self) -> Work:
-        """Whatever ends the run, what was done comes back."""
-        job, workspace = self.job, self.workspace
-        # First, so that a missing key is reported before minutes of set-up.
-        log.debug("Working with %s.", job.model.name)
-        self.checker.start_on(self.destination.base)
-        first = brief(job, workspace, self.destination, self._facts())
-        conversation = Conversation(job, system_prompt(job, "solve"), first, self._state)
-        tools = [*toolbox(workspace, may_change=True), Tool(self.finish)]
-        tools += [Tool(self.ask)] * ("ask" not in job.settings.tools.disable)
-        agent = Agent(job, conversation, tools, lambda step: posts.progress(job, step), self._news)
-        job.budget.interrupts.hold()
-        ending = agent.run()
-        if self.finished and not isinstance(ending, Halted | Question):
-            return self.finished
-        frozen = workspace.freeze()
-        unchanged = self.finished and self.finished.frozen.tree == frozen.tree
-        # The work was finished, and the model was only asked to take a second look.
-        if self.finished and unchanged and isinstance(ending, Halted) and not self.finished.draft:
-            return self.finished
-        work = Work(workspace, self.checker, frozen, summary=agent.last_words, steps=agent.steps)
-        work.halted = ending.reason if isinstance(ending, Halted) else ""
-        work.question = ending.text if isinstance(ending, Question) else ""
-        work.evidence = self.checker.unchecked(self.destination.base, work.frozen.tree, "The work is unfinished.")
-        # The model gave up after a failed round, and what was checked then is still what there is.
-        if self.finished and unchanged:
-            work.title, work.evidence = self.finished.title, self.finished.evidence
-        return work
-
-    def _facts(self) -> list[str]:
-        facts = [self.preparer.news()]
-        if not self.workspace.no_sandbox and (checks := self.checker.commands()):
-            facts.append(f"The project's checks: {'; '.join(f'`{check}`' for check in checks)}")
-        if self.destination.branch and self.destination.own:
-            facts.append(
-                "You are going on with your own earlier work, which is in these files already. Your summary replaces "
-                "the earlier one, so describe the whole change. `verify` should fail without all of it."
-            )
-        return facts
-
-    def _news(self) -> View:
-        notebooks = self.notebooks.after_edits()
-        return View(paragraphs(self.preparer.news(), notebooks.text), notebooks.images)
-
-    def _state(self) -> str:
-        changed = some((change.path for change in self.workspace.freeze().changes), 50)
-        return f"Your changes are still in the files: {changed}." if changed else "You have changed no file yet."
-
-    def ask(self, question: str) -> Question | str:
-        """Ask the person who made the request, if you cannot go on without their answer. Your work is kept."""
-        if not self.job.ask_person:
-            return Question(question)
-        with self.job.budget.clock(running=False):
-            return self.job.ask_person(question) or "No answer was given. Choose the likeliest reading."
-
-    def finish(self, title: Title, summary: Summary, verify: Verify = "") -> Ending:
+    @tool(ends=True, required=True)
+    def finish(self, title: Title, summary: Summary, verify: Verify = "") -> Proposal:
         """End your work. The program runs the checks, and comes back to you if they need your attention."""
         check_command(verify)
-        base, pull = self.destination.base, self.destination.pull
+        bench = self._bench
+        base = self._task.base
         # What proved the earlier commits of the bot's own pull request must still hold.
-        earlier = self.job.marker_of(pull) if pull and self.destination.own else None
-        verify = verify or (earlier.facts.get("verify", "") if earlier else "")
-        frozen, failed_notebooks = self.notebooks.freeze(base)
-        work = Work(self.workspace, self.checker, frozen, title, summary, verify.strip(), Evidence())
-        if frozen.tree != self.workspace.store.tree_of(base) or self.notebooks.executions:
-            work.evidence = self.checker.gather(base, frozen.tree, work.verify)
-        # Finishing twice with the same result says that the model has no more to offer.
-        same = self.finished and (self.finished.frozen.tree, self.finished.verify) == (frozen.tree, work.verify)
-        self.finished = work
-        if not same and self.rounds < MORE_ROUNDS:
-            self._object_to(work, failed_notebooks.images)
-        return Ending()
+        verify = (verify or self._task.earlier_verify).strip()
+        if self._task.goes_on:
+            self._complete_setup()
+        snapshot, failed_notebooks = bench.notebooks.bring_up_to_date(base)
+        evidence = Evidence()
+        if snapshot.tree != bench.repository.store.tree_of(base) or bench.notebooks.executions:
+            evidence = bench.evidence(base, snapshot.tree, verify)
 
-    def _object_to(self, work: Work, images: tuple[Image, ...]) -> None:
+        last = self._finished
+        self._finished = Proposal(bench.commit, snapshot, evidence, title, summary, verify)
+        # Finishing twice with the same result says that the model has no more to offer.
+        is_repeated = last is not None and (last.snapshot.tree, last.verify) == (snapshot.tree, verify)
+        if not is_repeated and self._objections < MAX_OBJECTIONS:
+            self._object_to(self._finished, failed_notebooks.images)
+        return self._finished
+
+    def ask(self, question: str) -> _Question | str:
+        """Ask the person who made the request, if you cannot go on without their answer. Your work is kept."""
+        if self._ask_person is None:
+            return _Question(question)
+        with self._bench.clock.paused():
+            return self._ask_person(question) or "No answer was given. Choose the likeliest reading."
+
+    def _tools(self) -> list[Tool]:
+        tools = [*self._toolbox.tools(may_write=True), Tool.of(self.finish)]
+        if "ask" not in self._bench.repository.settings.tools.disable:
+            ask = Tool.of(self.ask)
+            # In a thread, the answer comes with another job.
+            tools.append(replace(ask, traits=replace(ask.traits, ends=self._ask_person is None)))
+        return tools
+
+    def _facts(self) -> list[str]:
+        facts = [self._bench.preparer.take_news()]
+        commands = [] if self._bench.confinement.obstacle else self._bench.checks.commands()
+        if commands:
+            facts.append("The project's checks: " + "; ".join(f"`{command}`" for command in commands))
+        if self._task.goes_on:
+            facts.append(_GOING_ON)
+        return facts
+
+    def _before_call(self, called: Tool) -> None:
+        # What set-up makes cannot be changed, so a change waits for it too.
+        if called.traits.writes or called.traits.runs:
+            self._complete_setup()
+
+    def _complete_setup(self) -> None:
+        """Wait for the set-up, and let the model mend one that the rules could not make."""
+        if self._is_set_up:
+            return
+        self._is_set_up = True
+        bench = self._bench
+        bench.preparer.wait()
+        if bench.preparer.errors and bench.repository.settings.setup is None:
+            name = self._task.briefing.discussion.request.repository
+            with bench.clock.paused():
+                Mender(self._model, self._meter, bench, name).mend()
+
+    def _news(self) -> View:
+        notebooks = self._bench.notebooks.after_edits()
+        return View(paragraphs(self._bench.preparer.take_news(), notebooks.text), notebooks.images)
+
+    def _state(self) -> str:
+        changed = some((change.path for change in self._bench.workspace.snapshot().changes), 50)
+        return f"Your changes are still in the files: {changed}." if changed else "You have changed no file yet."
+
+    def _object_to(self, proposal: Proposal, images: tuple[Image, ...]) -> None:
         """Send the model back to work if the checks fail. Of anything else that it should know, it hears once."""
-        advice = "" if self.advised else feedback.advice(work.evidence)
-        if work.verdict is Verdict.FAILS:
-            facts = paragraphs(feedback.failures(work.evidence), advice)
-            what_now = MEND
+        advice = "" if self._has_advised else feedback.advice(proposal.evidence)
+        if proposal.verdict is Verdict.FAILS:
+            facts = paragraphs(feedback.failures(proposal.evidence), advice)
+            what_now = _MEND
         elif advice:
-            facts, what_now = advice, LOOK_AGAIN
+            facts = advice
+            what_now = _LOOK_AGAIN
         else:
             return
-        self.advised = self.advised or bool(advice)
-        self.rounds += 1
-        if self.rounds == MORE_ROUNDS:
+        if advice:
+            self._has_advised = True
+        self._objections += 1
+        if self._objections == MAX_OBJECTIONS:
             what_now += " Your next finish is final."
-        missing = "\n".join(
-            f"{path} is not in the commit, because {why}." for path, why in work.frozen.withheld.items()
+        withheld = proposal.snapshot.withheld
+        missing = "\n".join(f"{path} is not in the commit, because {why}." for path, why in withheld.items())
+        first = "The program ran the checks on a fresh copy of your change."
+        raise ToolFailure(paragraphs(first, facts, missing[:2000], what_now), images)
+
+    def _unfinished(self, result: Result) -> Proposal:
+        bench = self._bench
+        snapshot = bench.workspace.snapshot()
+        finished = self._finished
+        if finished and finished.snapshot.tree != snapshot.tree:
+            finished = None
+        # The work was finished, and the model was only asked to take a second look.
+        if finished and result.halted and not finished.draft:
+            return finished
+
+        question = result.value.text if isinstance(result.value, _Question) else ""
+        proposal = Proposal(
+            bench.commit, snapshot, summary=result.text, halted=result.halted, question=question, steps=result.steps
         )
-        ran = "The program ran the checks on a fresh copy of your change."
-        raise _ChecksFailed(paragraphs(ran, facts, missing[:2000], what_now), images)
+        # The model gave up after a failed round, and what was checked then is still what there is.
+        if finished:
+            return replace(proposal, title=finished.title, evidence=finished.evidence)
+        evidence = bench.checks.unchecked(self._task.base, snapshot.tree, "The work is unfinished.")
+        return replace(proposal, evidence=evidence)
+
+    def _with_circumstances(self, proposal: Proposal) -> Proposal:
+        """Add what a report needs to know about the environment and the notebooks."""
+        bench = self._bench
+        recipe = bench.preparer.recipe
+        saved_files = {}
+        for path, execution in bench.notebooks.executions.items():
+            saved_files[path] = [change.path for change in execution.saved if not change.deleted]
+        return replace(
+            proposal,
+            packages=tuple(bench.shell.environment.packages),
+            mended_setup=recipe.as_settings() if recipe else "",
+            saved_files=saved_files,
+        )

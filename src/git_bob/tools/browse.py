@@ -8,7 +8,7 @@ from git_bob.core.errors import ToolError
 from git_bob.core.text import count, one_line
 from git_bob.formats import files
 from git_bob.formats.editing import lines_of, numbered
-from git_bob.formats.files import View
+from git_bob.core.chat import View
 from git_bob.git import command as git
 from git_bob.sandbox import process
 from git_bob.tools.search_documents import Hit, search_documents
@@ -23,21 +23,22 @@ MAX_LINE_LENGTH = 2000
 MAX_PARAGRAPH_LENGTH = 20_000
 
 
-def outline(paths: list[str], most: int, prefix: str = "") -> str:
-    """At most `most` lines about files: folders are opened level by level, small ones first, while they fit."""
+def outline(paths: list[str], limit: int, prefix: str = "") -> str:
+    """At most `limit` lines about files: folders are opened level by level, small ones first, while they fit."""
     entries = _entries(paths, prefix)
     closed = [name for name in entries if name.endswith("/")]
-    while closed and len(entries) < most:
+    while closed and len(entries) < limit:
         folder = min(closed, key=lambda name: (name.count("/"), len(entries[name])))
         closed.remove(folder)
         inside = _entries(entries[folder], folder)
-        if len(entries) + len(inside) - 1 <= most:
+        if len(entries) + len(inside) - 1 <= limit:
             del entries[folder]
             entries |= inside
             closed += [name for name in inside if name.endswith("/")]
-    names = sorted(sorted(entries, key=lambda name: not name.endswith("/"))[:most])
+    names = sorted(sorted(entries, key=lambda name: not name.endswith("/"))[:limit])
     lines = [f"{name} ({count(len(entries[name]), 'file')})" if name.endswith("/") else name for name in names]
-    if rest := Counter(name.rpartition(".")[2] for name in entries.keys() - names):
+    rest = Counter(name.rpartition(".")[2] for name in entries.keys() - names)
+    if rest:
         kinds = ", ".join(f"{number} *.{kind}" for kind, number in rest.most_common(3))
         lines.append(f"… and {rest.total():,} more ({kinds}). Find them with search.")
     return "\n".join(lines)
@@ -63,19 +64,22 @@ def list_files(workspace: Workspace, path: str = "") -> str:
 def search(workspace: Workspace, pattern: str, path: str = "") -> str:
     """Find lines that match a regular expression, in all files or below `path`, which may be a glob such as `*.py`.
     Start the pattern with (?i) to ignore case."""
-    gate, tree = workspace.gate, workspace.tree
+    gate = workspace.gate
+    tree = workspace.tree
     place = gate.resolve(path)
     if not (place.exists() or re.search(r"[*?\[]", path)):
         raise ToolError(f"{path} does not exist.")
     where = f":(literal){gate.relative(place)}" if place.exists() else f":/{gate.relative(place)}"
     try:
         re.compile(pattern)
-        syntax, remark = "--perl-regexp", ""
+        syntax = "--perl-regexp"
+        remark = ""
     except (re.error, OverflowError):
-        syntax, remark = "--fixed-strings", "That is no regular expression, so it was taken as plain text.\n"
+        syntax = "--fixed-strings"
+        remark = "That is no regular expression, so it was taken as plain text.\n"
     query = [syntax, "-e", pattern, "--", where, *(f":(exclude,icase)*{suffix}" for suffix in files.DOCUMENTS)]
     # git's index also holds the hidden files, and of those in Git LFS only the pointers.
-    if workspace.hidden:
+    if workspace.repository.rules.hidden:
         tree.write_all()
     tree.write(tree.in_lfs)
     # `--untracked` walks the folders and follows no link, whatever the index says.
@@ -83,7 +87,7 @@ def search(workspace: Workspace, pattern: str, path: str = "") -> str:
     if tree.unwritten:
         hits += [hit for hit in _grep(tree, ["--cached", *query]) if hit[0] in tree.unwritten]
         hits.sort(key=lambda hit: hit[0])
-    shown = [(name, line, text) for name, line, text in hits if not (workspace.hides(name) or is_cache(name))]
+    shown = [(name, line, text) for name, line, text in hits if not (tree.hides(name) or is_cache(name))]
     inside, unread = search_documents(workspace, re.escape(pattern) if remark else pattern, where)
     return remark + _matches(shown + inside) + unread
 
@@ -98,7 +102,8 @@ def _grep(tree: Export, arguments: list[str]) -> list[Hit]:
 
 def _matches(hits: list[Hit]) -> str:
     lines = [f"{name}:{line}: {text.strip()[:240]}" for name, line, text in hits[:MAX_MATCHES]]
-    if rest := Counter(name for name, _, _ in hits[MAX_MATCHES:]):
+    rest = Counter(name for name, _, _ in hits[MAX_MATCHES:])
+    if rest:
         where = ", ".join(f"{name} ({number})" for name, number in rest.most_common(15))
         lines.append(f"… and at least {rest.total():,} more, most in {where}. Narrow the pattern or the path.")
     return "\n".join(lines) or "No matches."
@@ -107,7 +112,7 @@ def _matches(hits: list[Hit]) -> str:
 def read_file(workspace: Workspace, path: str, start_line: int = 1, end_line: int | None = None) -> View:
     """Read a file or document, with line numbers, or look at an image. A long file comes in parts. A negative
     `start_line` counts from the end."""
-    view = files.show(path, workspace.readable(path).read_bytes())
+    view = files.show(path, workspace.read(path))
     return part_of(view, path, start_line, end_line)
 
 
@@ -120,12 +125,15 @@ def part_of(view: View, path: str, start_line: int, end_line: int | None = None)
     if first > len(lines) or (end_line is not None and 0 < end_line < first):
         raise ToolError(f"There are no such lines. {path} has {count(len(lines), 'line')}.")
     last = min(end_line if end_line and end_line > 0 else len(lines), first + MAX_LINES - 1)
-    shown, size = [], 0
+    shown = []
+    size = 0
     longest = MAX_PARAGRAPH_LENGTH if files.is_document(path) else MAX_LINE_LENGTH
     for line in lines[first - 1 : last]:
-        cut = len(line) - longest
-        shown.append(line if cut <= 0 else f"{line[:longest]}[… {cut:,} more characters in this line]")
-        if (size := size + len(shown[-1]) + 6) > MAX_CHARACTERS:
+        if len(line) > longest:
+            line = f"{line[:longest]}[… {len(line) - longest:,} more characters in this line]"
+        shown.append(line)
+        size += len(line) + 6
+        if size > MAX_CHARACTERS:
             break
     last = first + len(shown) - 1
     partial = f"\n[Lines {first} to {last} of {len(lines)}.]" if len(shown) < len(lines) else ""

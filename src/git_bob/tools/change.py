@@ -10,63 +10,70 @@ from git_bob.core.redact import REDACTED, redact_known
 from git_bob.core.text import clip
 from git_bob.formats import files
 from git_bob.formats.editing import lines_of, numbered
-from git_bob.tools.media import speech
+from git_bob.tools.media import Media
+from git_bob.agent.tool import tool
 from git_bob.workspace.gate import is_protected
 from git_bob.workspace.workspace import Workspace
 
 CONTEXT_LINES = 3
 
 
+@tool(writes=True)
 def edit_file(workspace: Workspace, path: str, old: str, new: str) -> str:
     """Replace `old` with `new` in a file. `old` must occur exactly once: quote just enough lines, without their
     numbers. Encoding and line ends are kept."""
-    existing = workspace.readable(path).read_bytes()
+    existing = workspace.read(path)
     _refuse_redacted(new, existing)
     data, edit = files.edit(path, existing, old, new, partial(_read, workspace))
-    remark = save(workspace, path, data) + _about(path, existing, data)
+    remark = _save(workspace, path, existing, data)
     first = max(edit.first - CONTEXT_LINES, 1)
     around = numbered(lines_of(edit.text)[first - 1 : edit.last + CONTEXT_LINES], first)
     return f"Edited {path}.{remark}\n{clip(around, 3000)}"
 
 
-def write_file(workspace: Workspace, path: str, content: str) -> str:
+@tool(writes=True)
+def write_file(workspace: Workspace, media: Media, path: str, content: str) -> str:
     """Create a file, or replace all of it. To change part of a file, use edit_file. Write .docx and .pptx as
     Markdown (each heading begins a slide), and .ipynb as cells below `# %%` or `# %% [markdown]` lines. For .mp3,
     give the text to read aloud."""
-    existing = workspace.readable(path).read_bytes() if workspace.writable(path).exists() else None
+    existing = workspace.read(path) if workspace.writable(path).exists() else None
     _refuse_redacted(content, existing or b"")
     if path.lower().endswith(".mp3"):
-        data = speech(workspace.job, path, content)
+        data = media.speech(path, content)
     else:
         data = files.write(path, existing, content, partial(_read, workspace))
-    remark = save(workspace, path, data) + _about(path, existing, data)
-    return f"{'Created' if existing is None else 'Replaced'} {path}.{remark}"
+    remark = _save(workspace, path, existing, data)
+    verb = "Created" if existing is None else "Replaced"
+    return f"{verb} {path}.{remark}"
 
 
 def _refuse_redacted(text: str, existing: bytes) -> None:
     """Where a file holds one of the job's secrets, the model sees a stand-in, which must not replace the real thing."""
-    if REDACTED in text and redact_known(saved := existing.decode(errors="replace")) != saved:
+    if REDACTED not in text:
+        return
+    saved = existing.decode(errors="replace")
+    if redact_known(saved) != saved:
         raise ToolError(f"{REDACTED} stands for a secret in that file. Use edit_file on the text around it.")
 
 
 def _read(workspace: Workspace, path: str) -> bytes | None:
     """A file that a document names. It passes the gate like any path from the model."""
-    return workspace.readable(path).read_bytes() if workspace.gate.resolve(path).is_file() else None
+    return workspace.read(path) if workspace.gate.resolve(path).is_file() else None
 
 
-def _about(path: str, before: bytes | None, after: bytes) -> str:
-    return f" {remark}" if (remark := files.remark(path, before, after)) else ""
+def _save(workspace: Workspace, path: str, before: bytes | None, after: bytes) -> str:
+    """Write a file, and give what the model should know about it, each sentence after a space."""
+    workspace.write(path, after)
+    remarks = ""
+    if is_protected(workspace.name_of(path)):
+        remarks += " This file is never pushed: its diff will be posted for a person to apply."
+    about_format = files.remark(path, before, after)
+    if about_format:
+        remarks += f" {about_format}"
+    return remarks
 
 
-def save(workspace: Workspace, path: str, data: bytes) -> str:
-    """Write a file, and give what the model should know about its fate."""
-    workspace.put(path, data)
-    workspace.edited.add(name := workspace.gate.relative(workspace.writable(path)))
-    if is_protected(name):
-        return " This file is never pushed: its diff will be posted for a person to apply."
-    return ""
-
-
+@tool(writes=True)
 def move_file(workspace: Workspace, source: str, target: str) -> str:
     """Move or rename a file or a folder."""
     origin = workspace.writable(source, follow=False)
@@ -76,6 +83,7 @@ def move_file(workspace: Workspace, source: str, target: str) -> str:
     return f"Moved {source} to {target}."
 
 
+@tool(writes=True)
 def copy_file(workspace: Workspace, source: str, target: str) -> str:
     """Copy a file."""
     shutil.copy(workspace.readable(source), _vacant(workspace, target))
@@ -90,6 +98,7 @@ def _vacant(workspace: Workspace, target: str) -> Path:
     return file
 
 
+@tool(writes=True)
 def delete_file(workspace: Workspace, path: str) -> str:
     """Delete one file."""
     file = workspace.writable(path, follow=False)

@@ -11,62 +11,66 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from git_bob.core.chat import ToolSpec
+from git_bob.agent.tool import Tool
+from git_bob.core.chat import Image, ToolSpec, View
 from git_bob.core.environ import env
 from git_bob.core.errors import ToolError, lacks_extra
 from git_bob.core.log import log
+from git_bob.core.notes import Notes
 from git_bob.core.settings import McpServer
 from git_bob.core.text import one_line
 from git_bob.formats import files
-from git_bob.formats.files import View
-from git_bob.tools.tool import Tool
-from git_bob.workspace.workspace import Workspace
 
 TIMEOUT_SECONDS = 120
 
 
-class _ServedTool(Tool):
-    """The server checks the arguments against its own schema."""
-
-    def __init__(self, spec: ToolSpec, call: Callable[[dict[str, Any]], Any]) -> None:
-        self.name, self.spec, self._call = spec.name, spec, call
-
-    def __call__(self, arguments: dict[str, Any]) -> View:
-        try:
-            result = self._call(arguments)
-        except Exception as error:
-            raise ToolError(f"The tool's server failed: {one_line(str(error))}. Go on without it.") from error
-        texts = (getattr(getattr(part, "resource", part), "text", "") for part in result.content)
-        text = "\n".join(filter(None, texts)) or str(result.structured_content or "Done.")
-        if result.is_error:
-            raise ToolError(text)
-        pictures = (base64.b64decode(part.data) for part in result.content if part.type == "image")
-        return View(text, tuple(image for data in pictures for image in files.show("picture.png", data).images))
-
-
 class McpServers:
-    """Starts each server once, and ends it with the job. One that fails is reported, and the others go on."""
+    """Starts servers, which run until `close`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.job = workspace.job
-        self.tools: list[Tool] = []
-        for name, server in self.job.settings.tools.mcp.items():
-            folder = Path(tempfile.mkdtemp(dir=self.job.scratch, prefix="mcp-"))
-            try:
-                with ExitStack() as stack:
-                    self.tools += _start(stack, name, server, folder)
-                    self.job.cleanup.push(stack.pop_all())
-            except ImportError:
-                self.job.note(lacks_extra(f"The MCP server `{name}`", "mcp"))
-            except Exception as error:
-                log.warning("The MCP server %s did not start: %r\n%s", name, error, _said(folder))
-                self.job.note(
-                    f"The MCP server `{name}` did not start. Check `tools.mcp` in `.git-bob.yml`, and the log."
-                )
+    def __init__(self, scratch: Path, notes: Notes) -> None:
+        self._scratch = scratch
+        self._notes = notes
+        self._running = ExitStack()
+
+    def close(self) -> None:
+        """End the servers."""
+        self._running.close()
+
+    def start(self, name: str, server: McpServer) -> list[Tool]:
+        """Start a server, and give its tools. One that fails is reported, and has none."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch, prefix="mcp-"))
+        try:
+            with ExitStack() as stack:
+                tools = _start(stack, name, server, folder)
+                self._running.push(stack.pop_all())
+                return tools
+        except ImportError:
+            self._notes.add(lacks_extra(f"The MCP server `{name}`", "mcp"))
+        except Exception as error:
+            log.warning("The MCP server %s did not start: %r\n%s", name, error, _end_of(folder / "log"))
+            self._notes.add(f"The MCP server `{name}` did not start. Check `tools.mcp` in `.git-bob.yml`, and the log.")
+        return []
 
 
-def _said(folder: Path) -> str:
-    return (folder / "log").read_bytes()[-3000:].decode(errors="replace") if (folder / "log").exists() else ""
+def _end_of(file: Path) -> str:
+    return file.read_bytes()[-3000:].decode(errors="replace") if file.exists() else ""
+
+
+def _call(send: Callable[[dict[str, Any]], Any], arguments: dict[str, Any]) -> View:
+    """Call a served tool. The server checks the arguments against its own schema."""
+    try:
+        result = send(arguments)
+    except Exception as error:
+        raise ToolError(f"The tool's server failed: {one_line(str(error))}. Go on without it.") from error
+    texts = [getattr(getattr(part, "resource", part), "text", "") for part in result.content]
+    text = "\n".join(filter(None, texts)) or str(result.structured_content or "Done.")
+    if result.is_error:
+        raise ToolError(text)
+    images: list[Image] = []
+    for part in result.content:
+        if part.type == "image":
+            images += files.show("picture.png", base64.b64decode(part.data)).images
+    return View(text, tuple(images))
 
 
 def _start(stack: ExitStack, name: str, server: McpServer, folder: Path) -> list[Tool]:
@@ -74,10 +78,13 @@ def _start(stack: ExitStack, name: str, server: McpServer, folder: Path) -> list
     from mcp import Client, StdioServerParameters
     from mcp.client.stdio import get_default_environment, stdio_client
 
-    (empty := folder / "files").mkdir()
-    (home := folder / "home").mkdir()
+    empty = folder / "files"
+    empty.mkdir()
+    home = folder / "home"
+    home.mkdir()
     variables = {"PATH": env("PATH"), "HOME": str(home)} | {key: env(key) for key in server.env if env(key)}
-    command = [*(shlex.split(server.command) if isinstance(server.command, str) else server.command), *server.args]
+    program = shlex.split(server.command) if isinstance(server.command, str) else server.command
+    command = [*program, *server.args]
     if os.name == "posix":
         # The SDK adds some variables of its own.
         unnamed = get_default_environment().keys() - variables.keys()
@@ -99,6 +106,8 @@ def _start(stack: ExitStack, name: str, server: McpServer, folder: Path) -> list
                 tool.description or tool.name,
                 {"properties": {}} | tool.input_schema,
             )
-            tools.append(_ServedTool(spec, functools.partial(portal.call, client.call_tool, tool.name)))
-        if not (cursor := page.next_cursor):
+            send = functools.partial(portal.call, client.call_tool, tool.name)
+            tools.append(Tool(spec, functools.partial(_call, send)))
+        cursor = page.next_cursor
+        if not cursor:
             return tools

@@ -24,12 +24,13 @@ def search_documents(workspace: Workspace, pattern: str, pathspec: str) -> tuple
     names = _documents(workspace, pathspec)
     deadline = time.monotonic() + SECONDS
     hits: list[Hit] = []
-    unreadable, done = [], 0
+    unreadable = []
+    done = 0
     for name in names[:MAX_DOCUMENTS]:
         if time.monotonic() > deadline or len(hits) > MAX_HITS:
             break
         try:
-            text = files.show(name, workspace.readable(name).read_bytes()).text
+            text = files.show(name, workspace.read(name)).text
             hits += _hits(name, text, pattern, deadline)
         except ToolError:
             unreadable.append(name)
@@ -37,7 +38,8 @@ def search_documents(workspace: Workspace, pattern: str, pathspec: str) -> tuple
             break
         done += 1
     remark = f"\nNot searched, because read_file cannot open them: {some(unreadable)}." if unreadable else ""
-    if left := names[done:]:
+    left = names[done:]
+    if left:
         remark += f"\nNot searched, to save time: {some(left, 5)}. Narrow the path, or simplify the pattern."
     return hits, remark
 
@@ -46,7 +48,7 @@ def _documents(workspace: Workspace, pathspec: str) -> list[str]:
     tree = workspace.tree
     command = [git.program(), "ls-files", "-z", "--cached", "--others", "--", pathspec]
     listed = process.run(command, tree.root, tree.environment(), seconds=30, kept=40_000_000).output.split("\0")
-    named = {name for name in filter(files.is_document, listed) if not (workspace.hides(name) or is_cache(name))}
+    named = {name for name in filter(files.is_document, listed) if not (tree.hides(name) or is_cache(name))}
     tree.write(named)
     # As with other files, a link is not followed.
     return sorted(name for name in named if (tree.root / name).is_file() and not (tree.root / name).is_symlink())
@@ -58,7 +60,8 @@ def _hits(name: str, text: str, pattern: str, deadline: float) -> Iterator[Hit]:
 
     compiled = regex.compile(pattern)
     for number, line in enumerate(lines_of(text), 1):
-        if match := compiled.search(line.rstrip("\n"), timeout=max(deadline - time.monotonic(), 0.1)):
+        match = compiled.search(line.rstrip("\n"), timeout=max(deadline - time.monotonic(), 0.1))
+        if match:
             # A paragraph is one long line, and the match must not be cut off with its end.
             start = match.start() - 80 if match.end() > 200 else 0
             yield name, str(number), line if start <= 0 else f"…{line[start:]}"

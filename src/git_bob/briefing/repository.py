@@ -1,0 +1,52 @@
+"""What the model is told of the repository: the maintainers' instructions, and an outline."""
+
+from collections.abc import Sequence
+
+from git_bob.agent.templates import render
+from git_bob.briefing.tags import tagged, untrusted
+from git_bob.core.environ import agent_name, env
+from git_bob.core.text import clip, paragraphs
+from git_bob.core.visible import without_invisible
+from git_bob.sandbox.confinement import Confinement
+from git_bob.tools.browse import outline
+from git_bob.workspace.rules import Rules
+
+OUTLINE_LINES = 120
+MAX_INSTRUCTIONS_LENGTH = 20_000
+
+
+def prompt(name: str, /, **values: str) -> str:
+    """Fill in one of the Markdown files in `prompts`."""
+    return render("git_bob.briefing", name, **values)
+
+
+def system_prompt(rules: Rules, task: str) -> str:
+    """Write the part that is the same for every request in a repository, so that providers can cache it."""
+    given = {"SYSTEM_MESSAGE": env("SYSTEM_MESSAGE"), ".git-bob.yml": rules.settings.instructions}
+    given |= rules.instruction_files
+    instructions = []
+    for source, text in given.items():
+        if text:
+            shown = clip(without_invisible(text), MAX_INSTRUCTIONS_LENGTH)
+            instructions.append(tagged("instructions", shown, source=source))
+    heading = "# The maintainers' instructions" if instructions else ""
+    return paragraphs(prompt("common", name=agent_name()), prompt(task), heading, *instructions)
+
+
+def repository_text(name: str, paths: list[str], confinement: Confinement, facts: Sequence[str] = ()) -> str:
+    """Outline the files, and say what commands can do here."""
+    listing = untrusted(outline(paths, OUTLINE_LINES)) or "(no files)"
+    lines = filter(None, [_about_commands(confinement), *facts])
+    return tagged("repository", paragraphs(listing, "\n".join(lines)), name=name, files=len(paths))
+
+
+def _about_commands(confinement: Confinement) -> str:
+    if confinement.obstacle:
+        return "There is no sandbox, so you cannot run anything. Reason with extra care."
+    if confinement.hosts:
+        reach = f"Commands reach only {', '.join(confinement.hosts)}."
+    elif confinement.network:
+        reach = "Commands have the network."
+    else:
+        reach = "Commands have no network."
+    return f"{reach} You cannot commit: git is read-only."

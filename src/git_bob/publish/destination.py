@@ -1,0 +1,27 @@
+"""Where work begins, and where it goes."""
+
+from dataclasses import dataclass, replace
+
+from git_bob.core.threads import PullRequest
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A commit to work on, and the branch for the result."""
+
+    start: str
+    # The commit that evidence compares with.
+    base: str
+    # What a new branch is named after, and the branch that its pull request asks to be merged into.
+    stem: str
+    into: str
+    # An existing branch to commit to, its open pull request, and whether the bot has made them.
+    branch: str = ""
+    pull: PullRequest | None = None
+    own: bool = True
+    # Whether `start` holds an outsider's code.
+    foreign: bool = False
+
+    def aside(self) -> "Destination":
+        """Give a new branch, whose pull request asks to be merged into the one that the work was meant for."""
+        return replace(self, base=self.start, branch="", into=self.branch, pull=None, own=True)
