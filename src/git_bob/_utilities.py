@@ -2,106 +2,116 @@
 
 import re
 import secrets
-from collections.abc import Callable
-from pathlib import PurePosixPath
+import tempfile
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
 from git_bob.core.errors import BobError
-from git_bob.core.forge import Change
-from git_bob.core.job import Job
+from git_bob.core.forge import Change, Forge
 from git_bob.core.markdown import code
+from git_bob.core.threads import ThreadId
 from git_bob.core.visible import visible
+from git_bob.forges.registry import open_forge
 from git_bob.git.store import Store
-from git_bob.publish import posts
 from git_bob.publish.branches import new_commit
 from git_bob.publish.sanitise import plain, safe
-from git_bob.workspace.job_store import store_of
+from git_bob.triggers.job import Job
+
+
+class _OtherRepository:
+    """A repository that a plugin names beside the job's own."""
+
+    def __init__(self, name: str, job: Job) -> None:
+        self.forge = open_forge(name, dry_run=job.forge.is_dry)
+        self.default_branch = self.forge.reader.default_branch()
+        self._scratch = job.scratch
+
+    @cached_property
+    def store(self) -> Store:
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        store = Store(folder / "git", self.forge.reader.remote)
+        store.create(folder)
+        return store
 
 
 class GitUtilities:
     """The functions of 0.28, with its argument names and return values. Each takes the repository first."""
 
-    def __init__(self, job: Job, job_for: Callable[[str], Job]) -> None:
-        self._jobs = {job.request.repository.lower(): job}
-        self._job_for = job_for
-
-    def _job(self, repository: str) -> Job:
-        if repository.lower() not in self._jobs:
-            self._jobs[repository.lower()] = self._job_for(repository)
-        return self._jobs[repository.lower()]
-
-    def _tip(self, repository: str, branch: str | None) -> tuple[Store, str]:
-        store = store_of(self._job(repository))
-        return store, store.fetch(f"refs/heads/{branch or self.get_default_branch_name(repository)}")
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._others: dict[str, _OtherRepository] = {}
 
     def add_comment_to_issue(self, repository: str, issue: int, comment: str) -> None:
         """Post a comment."""
-        job = self._job(repository)
-        if int(issue) == job.request.issue.number:
-            job.reply(comment)
+        if self._is_own_thread(repository, issue):
+            self._job.reply(comment)
         else:
-            job.forge.comment(int(issue), posts.signed(job, safe(comment), "note"))
+            self._forge(repository).writer.comment(_thread(issue), self._job.poster.signed(safe(comment), "note"))
 
     add_comment = add_comment_to_issue
 
     def get_conversation_on_issue(self, repository: str, issue: int) -> str:
-        """The title, the text and all comments."""
-        forge = self._job(repository).forge
-        opening = forge.issue(int(issue))
+        """Give the title, the text and all comments."""
+        forge = self._forge(repository).reader
+        opening = forge.issue(_thread(issue))
         parts = [f"Issue Title: {opening.title}", f"Issue Body:\n{visible(opening.body)}"]
-        parts += [f"Comment by {post.author}:\n{visible(post.body)}" for post in forge.comments(int(issue))]
+        parts += [f"Comment by {post.author}:\n{visible(post.body)}" for post in forge.comments(_thread(issue))]
         return "".join(f"{part}\n\n" for part in parts)
 
     def get_most_recent_comment_on_issue(self, repository: str, issue: int) -> tuple[str, str]:
-        """Its author and text. In the job's own thread that is the request, whoever has commented since."""
-        job = self._job(repository)
-        if int(issue) == job.request.issue.number and job.request.post.id:
-            return job.author, job.request.post.body
-        comments = job.forge.comments(int(issue))
-        newest = comments[-1] if comments else job.forge.issue(int(issue))
+        """Give its author and text. In the job's own thread that is the request, whoever has commented since."""
+        asking = self._job.request.post
+        if self._is_own_thread(repository, issue) and asking.id is not None:
+            return asking.author, asking.body
+        forge = self._forge(repository).reader
+        comments = forge.comments(_thread(issue))
+        newest = comments[-1] if comments else forge.issue(_thread(issue))
         return newest.author, newest.body
 
     def add_reaction_to_issue(self, repository: str, issue: int, reaction: str = "+1") -> None:
         """React to an issue's opening text."""
-        self._job(repository).forge.react(int(issue), None, reaction)
+        self._forge(repository).writer.react(_thread(issue), None, reaction)
 
     def create_issue(self, repository: str, title: str, description: str) -> int:
         """Open an issue, and give its number."""
-        job = self._job(repository)
-        return job.forge.create_issue(plain(title), posts.signed(job, safe(description), "note")).number
+        body = self._job.poster.signed(safe(description), "note")
+        return self._forge(repository).writer.create_issue(plain(title), body).thread.as_int()
 
     def close_issue(self, repository: str, issue_number: int) -> None:
         """Close an issue."""
-        self._job(repository).forge.close_issue(int(issue_number))
+        self._forge(repository).writer.close_issue(_thread(issue_number))
 
     def list_issues(self, repository: str, state: str = "open") -> dict[int, str]:
-        """Titles by number, pull requests included."""
-        return {issue.number: issue.title for issue in self._job(repository).forge.issues(state)}
+        """Give the titles by number, pull requests included."""
+        return {issue.thread.as_int(): issue.title for issue in self._forge(repository).reader.issues(state)}
 
     def list_repository_files(
         self, repository: str, branch_name: str | None = None, file_patterns: list[str] | None = None
     ) -> list[str]:
-        """All paths, or those that hold one of the patterns as a substring."""
-        store, tip = self._tip(repository, branch_name)
-        return [
-            path for path in store.paths(tip) if file_patterns is None or any(part in path for part in file_patterns)
-        ]
+        """List all paths, or those that hold one of the patterns as a substring."""
+        paths = self._store(repository).paths(self._tip(repository, branch_name))
+        if file_patterns is None:
+            return paths
+        return [path for path in paths if any(part in path for part in file_patterns)]
 
     def get_default_branch_name(self, repository: str) -> str:
-        """The default branch."""
-        return self._job(repository).request.default_branch
+        """Give the default branch."""
+        if self._is_own(repository):
+            return self._job.request.default_branch
+        return self._other(repository).default_branch
 
     def get_diff_of_pull_request(self, repository: str, pull_request: int) -> str:
-        """The diff against the merge base."""
-        forge = self._job(repository).forge
-        store, base = self._tip(repository, forge.pull_request(int(pull_request)).base_branch)
-        head = store.fetch(forge.pull_ref(int(pull_request)))
+        """Give the diff against the merge base."""
+        forge = self._forge(repository).reader
+        store = self._store(repository)
+        base = self._tip(repository, forge.pull_request(_thread(pull_request)).base_branch)
+        head = store.fetch(forge.pull_ref(_thread(pull_request)))
         return store.patch(store.merge_base(base, head), head, "--find-renames").decode(errors="replace")
 
     def create_branch(self, repository: str, parent_branch: str | None = None) -> str:
         """Make a branch with a random name, and give that name."""
-        _, tip = self._tip(repository, parent_branch)
         name = f"git-bob-mod-{secrets.token_hex(5)}"
-        self._job(repository).forge.create_branch(name, tip)
+        self._forge(repository).writer.create_branch(name, self._tip(repository, parent_branch))
         return name
 
     def write_file_in_branch(
@@ -113,30 +123,61 @@ class GitUtilities:
         commit_message: str = "Update file",
     ) -> str:
         """Commit one file."""
-        job, path = self._job(repository), str(PurePosixPath(file_path))
-        store, tip = self._tip(repository, branch_name)
+        path = str(PurePosixPath(file_path))
+        store = self._store(repository)
+        tip = self._tip(repository, branch_name)
         data = new_content.encode() if isinstance(new_content, str) else new_content
-        executable = store.git("ls-tree", tip, "--", f":(literal){path}").startswith(b"100755")
+        is_executable = store.git("ls-tree", tip, "--", f":(literal){path}").startswith(b"100755")
         blob = store.line("hash-object", "-w", "--stdin", stdin=data)
-        tree = store.with_changes(tip, [Change(path, "100644", "100755" if executable else "100644", blob)])
+        tree = store.with_changes(tip, [Change(path, "100644", "100755" if is_executable else "100644", blob)])
         if path not in store.paths(tree):
             raise BobError(f"{code(file_path)} is not a path inside the repository.")
         if tree != store.tree_of(tip):
-            job.forge.commit(new_commit(job, branch_name, False, tip, tree, plain(commit_message)))
-        job.outcome.branch = branch_name
+            commit = new_commit(store, branch_name, False, tip, tree, plain(commit_message))
+            self._forge(repository).writer.commit(commit)
+        self._job.outcome.branch = branch_name
         return f"File {file_path} successfully created in repository {repository} branch {branch_name}."
 
     def send_pull_request(
         self, repository: str, source_branch: str, target_branch: str, title: str, description: str
     ) -> str:
         """Open a pull request. It may close the job's own issue, and no other."""
-        job = self._job(repository)
-        own = rf"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #{job.request.issue.number}\b"
-        closes = f"\n\nCloses #{job.request.issue.number}." if re.search(own, description) else ""
-        body = posts.signed(job, safe(re.sub(own, "", description)) + closes, "note")
-        pull = job.forge.create_pull_request(source_branch, target_branch, plain(title), body, draft=False)
-        job.outcome.pull_request = pull.url
+        thread = self._job.request.issue.thread
+        closing = rf"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #{thread.as_int()}\b"
+        if self._is_own(repository) and re.search(closing, description):
+            text = f"{safe(re.sub(closing, '', description))}\n\nCloses {thread}."
+        else:
+            text = safe(description)
+        body = self._job.poster.signed(text, "note")
+        writer = self._forge(repository).writer
+        pull = writer.create_pull_request(source_branch, target_branch, plain(title), body, draft=False)
+        self._job.outcome.pull_request = pull.url
         return f"Pull request created: {pull.url}"
+
+    def _is_own(self, repository: str) -> bool:
+        return repository.lower() == self._job.request.repository.lower()
+
+    def _is_own_thread(self, repository: str, issue: int) -> bool:
+        request = self._job.request
+        return self._is_own(repository) and (request.local or _thread(issue) == request.issue.thread)
+
+    def _other(self, repository: str) -> _OtherRepository:
+        if repository.lower() not in self._others:
+            self._others[repository.lower()] = _OtherRepository(repository, self._job)
+        return self._others[repository.lower()]
+
+    def _forge(self, repository: str) -> Forge:
+        return self._job.forge if self._is_own(repository) else self._other(repository).forge
+
+    def _store(self, repository: str) -> Store:
+        return self._job.store if self._is_own(repository) else self._other(repository).store
+
+    def _tip(self, repository: str, branch: str | None) -> str:
+        return self._store(repository).fetch(f"refs/heads/{branch or self.get_default_branch_name(repository)}")
+
+
+def _thread(number: int) -> ThreadId:
+    return ThreadId.from_int(int(number))
 
 
 class Config:

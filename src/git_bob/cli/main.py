@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from git_bob.core.errors import BobError, Stopped
 from git_bob.core.log import log, start_log
-from git_bob.forges.choice import KINDS
+from git_bob.forges.registry import NAMES
 
 THREAD_COMMANDS = {
     "comment-on-issue": "comment",
@@ -52,7 +52,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     init = command("init", "init:run", "write the workflow file")
     init.add_argument("--action", metavar="OWNER/REPO@REF", help="where the action is (default: where this came from)")
     init.add_argument("--model", default="", help="the model (default: the first provider that has a key)")
-    init.add_argument("--forge", choices=KINDS, help="the kind of forge (default: seen from the remote)")
+    init.add_argument("--forge", choices=NAMES, help="the kind of forge (default: seen from the remote)")
     other = init.add_mutually_exclusive_group()
     other.add_argument("--backlog", action="store_true", help="write the workflow that solves labelled issues instead")
     other.add_argument("--prove", action="store_true", help="write the workflow that only proves pull requests instead")

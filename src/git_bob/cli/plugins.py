@@ -27,7 +27,8 @@ def _state(plugin: Plugin, used: dict[str, Plugin]) -> str:
     winner = used[plugin.name]
     if (winner.origin, winner.entry.value) != (plugin.origin, plugin.entry.value):
         return f"(replaced by {winner.origin})"
-    return f"(broken: {problem})" if (problem := trouble(plugin)) else ""
+    problem = trouble(plugin)
+    return f"(broken: {problem})" if problem else ""
 
 
 def trouble(plugin: Plugin) -> str:

@@ -6,15 +6,16 @@ from itertools import islice
 from typing import Any
 
 from git_bob.checks.verdict import Verdict
-from git_bob.cli.local import this_checkout, working_rules
+from git_bob.cli.checkout import this_checkout
 from git_bob.cli.past_fixes import PastFix, past_fixes
-from git_bob.cli.replay import SHOWN_BY_TESTS, Replay, Solver, Trial, replay
+from git_bob.cli.replay import SHOWN_BY_TESTS, Contender, Replay, Trial, replay
 from git_bob.core.errors import BobError
 from git_bob.core.log import inert, log
 from git_bob.core.redact import redact
 from git_bob.core.terminal import print_json
 from git_bob.core.text import count, duration, one_line
 from git_bob.models import choice
+from git_bob.workspace.rules import working_rules
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
                 stopped = f"Stopped at the total cost of ${total:.2f}. `--cost` raises it."
                 break
             log.info("Replaying %d of %d: %s", number, len(fixes), _name(fix))
-            replays.append(replay(checkout, rules, fix, Solver(arguments.model, left) if arguments.model else None))
+            replays.append(replay(checkout, rules, fix, Contender(arguments.model, left) if arguments.model else None))
             if not arguments.json:
                 _print(_lines(replays[-1]))
     except KeyboardInterrupt:

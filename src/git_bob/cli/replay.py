@@ -2,36 +2,39 @@
 
 import tempfile
 import time
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from git_bob.agent.briefing import untrusted
+from git_bob.briefing.tags import untrusted
 from git_bob.checks.evidence import Evidence
+from git_bob.checks.project import ProjectChecks
 from git_bob.checks.rules import Kind
 from git_bob.checks.verdict import Verdict, judge
+from git_bob.cli.local import local_request
 from git_bob.cli.past_fixes import PastFix
 from git_bob.cli.wiring import new_job
 from git_bob.core.errors import BobError
 from git_bob.core.forge import Remote
-from git_bob.core.job import Job, Rules
 from git_bob.core.markdown import code
 from git_bob.core.redact import redact
-from git_bob.core.text import error_line, one_line, some
-from git_bob.core.threads import Command, Issue, Post, Request
-from git_bob.forges.terminal import Local
+from git_bob.core.text import error_line, some
+from git_bob.core.threads import Command
+from git_bob.forges.local import open_local
 from git_bob.git.store import Store
+from git_bob.publish.destination import Destination
 from git_bob.publish.lead import lead
-from git_bob.publish.work import Destination
-from git_bob.triggers.attempt import Attempt
-from git_bob.workspace.checking import Checking
-from git_bob.workspace.job_store import store_of
-from git_bob.workspace.workspace import Workspace
+from git_bob.triggers.equipment import solver_for, workbench_for
+from git_bob.triggers.job import Job
+from git_bob.workbench import Revision
+from git_bob.workspace.rules import Rules
 
 SHOWN_BY_TESTS = (Verdict.PROVEN, Verdict.TESTED)
 
 
 @dataclass(frozen=True)
-class Solver:
+class Contender:
     """A model, and the US dollars that it may still spend."""
 
     model: str
@@ -60,53 +63,48 @@ class Replay:
     trial: Trial | None = None
 
 
-def replay(checkout: Path, rules: Rules, fix: PastFix, solver: Solver | None) -> Replay:
-    """Judge a real fix. If its tests can judge another, let the solver try."""
+def replay(checkout: Path, rules: Rules, fix: PastFix, contender: Contender | None) -> Replay:
+    """Judge a real fix. If its tests can judge another, let the contender try."""
     began = time.monotonic()
     rules = replace(rules, commit=fix.parent)
-    with new_job(_request(checkout, fix, ""), Local(checkout, quiet=True), checkout, lambda _: rules) as job:
+    with _job_for(fix, checkout, rules) as job:
         try:
-            store = store_of(job)
-            workspace = Workspace(job, store.pin(fix.parent))
-            checking = Checking(workspace)
-            evidence = checking.gather(fix.parent, store.pin(fix.commit))
+            checks = workbench_for(job, Revision(job.store.pin(fix.parent))).checks
+            evidence = checks.gather(fix.parent, job.store.pin(fix.commit))
         except BobError as error:
             return Replay(fix, Verdict.UNVERIFIED, str(error), time.monotonic() - began)
         verdict = judge(evidence)
         cause = "" if verdict is Verdict.PROVEN else _cause(evidence, job.notes)
         judged = Replay(fix, verdict, cause, time.monotonic() - began)
-        if solver is None or verdict not in SHOWN_BY_TESTS:
+        if contender is None or verdict not in SHOWN_BY_TESTS:
             return judged
-        return replace(judged, trial=_try(job, checking, fix, solver))
+        return replace(judged, trial=_try(job, checks, fix, contender))
 
 
-def _cause(evidence: Evidence, notes: list[str]) -> str:
+def _cause(evidence: Evidence, notes: Iterable[str]) -> str:
     sentences = [lead(evidence).replace("**", "")]
     for finding in evidence.of(Kind.BROKEN, Kind.NEW_FAILING)[:1]:
         sentences.append(f"It said: {code(error_line(redact(finding.after.message)), 200)}.")
     return " ".join([*sentences, *notes])
 
 
-def _try(judging: Job, checking: Checking, fix: PastFix, solver: Solver) -> Trial:
-    """The model works in a clone that ends at the parent, so that no tool can show it the fix."""
+def _try(judging: Job, checks: ProjectChecks, fix: PastFix, contender: Contender) -> Trial:
+    """Let the model work in a clone that ends at the parent, so that no tool can show it the fix."""
     began = time.monotonic()
-    settings = judging.settings
-    limits = settings.limits.model_copy(update={"cost": min(settings.limits.cost, solver.dollars)})
-    rules = replace(judging.rules, settings=settings.model_copy(update={"limits": limits}))
-    clone = _clone_of(judging, fix.parent)
-    with new_job(_request(clone, fix, solver.model), Local(clone, quiet=True), clone, lambda _: rules) as job:
-        work = Attempt(job, Destination(fix.parent, fix.parent, "rehearsal", "HEAD")).run()
+    rules = judging.repository.rules.with_limits(cost=min(judging.settings.limits.cost, contender.dollars))
+    with _job_for(fix, _clone_of(judging, fix.parent), rules, contender.model) as job:
+        proposal = solver_for(job, Destination(fix.parent, fix.parent, "rehearsal", "HEAD")).solve()
         seconds = time.monotonic() - began
-        store = store_of(judging)
-        for change in work.frozen.changes:
+        changes = proposal.snapshot.changes
+        for change in changes:
             if not change.deleted:
-                store.git("hash-object", "-w", "--stdin", stdin=store_of(job).blob(change.blob))
-        usage = job.budget.usage
+                judging.store.git("hash-object", "-w", "--stdin", stdin=job.store.blob(change.blob))
+        usage = job.meter.budget.usage
 
-    failing = checking.failing_under(store.with_changes(fix.parent, work.frozen.changes), fix.commit)
+    failing = checks.failing_under(judging.store.with_changes(fix.parent, changes), fix.commit)
     cause = ""
     if failing:
-        cause = f"{work.halted} These of the real tests fail: {some(map(code, failing), 3)}.".strip()
+        cause = f"{proposal.halted} These of the real tests fail: {some(map(code, failing), 3)}.".strip()
     cost = usage.cost
     if usage.guessed_cost:
         cost = (cost or 0) + usage.guessed_cost
@@ -115,14 +113,13 @@ def _try(judging: Job, checking: Checking, fix: PastFix, solver: Solver) -> Tria
 
 def _clone_of(job: Job, commit: str) -> Path:
     folder = Path(tempfile.mkdtemp(dir=job.scratch, prefix="clone-"))
-    store = Store(folder / ".git", lambda: Remote(store_of(job).path.as_uri()))
+    store = Store(folder / ".git", lambda: Remote(job.store.path.as_uri()))
     store.create(folder)
     store.check_out(commit)
     return folder
 
 
-def _request(checkout: Path, fix: PastFix, model: str) -> Request:
+def _job_for(fix: PastFix, checkout: Path, rules: Rules, model: str = "") -> AbstractContextManager[Job]:
     task = f"Make the change that this commit message describes.\n\n{untrusted(fix.message)}"
-    issue = Issue(0, one_line(fix.subject, 80), "", "user")
-    post = Post("comment", 0, "user", "maintainer", task)
-    return Request("local", checkout.name, "HEAD", issue, post, Command("try", model, task))
+    request = local_request(checkout, fix.subject, task, Command("try", model, task))
+    return new_job(request, open_local(checkout, quiet=True), checkout, lambda _: rules)

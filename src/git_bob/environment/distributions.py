@@ -53,7 +53,9 @@ def _refuse_unbuildable(shell: Shell) -> None:
         raise BobError("There is nothing to build: the repository has no `pyproject.toml` or `setup.py` at its root.")
     for path in shell.tree.submodules:
         if not shell.is_mounted(path):
-            raise BobError(f"Nothing was built: the submodule `{path}` is missing. Check it out with `submodules: true`.")
+            raise BobError(
+                f"Nothing was built: the submodule `{path}` is missing. Check it out with `submodules: true`."
+            )
 
 
 def _refuse_pointers(wheel: Path) -> None:

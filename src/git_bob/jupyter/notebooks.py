@@ -76,7 +76,9 @@ class Notebooks:
             if not stale:
                 break
             if not rounds_left:
-                self._shell.notes.add(f"Other notebooks changed files after `{stale[0]}` ran, so it may be out of date.")
+                self._shell.notes.add(
+                    f"Other notebooks changed files after `{stale[0]}` ran, so it may be out of date."
+                )
                 break
             rounds_left -= 1
             for path in stale:

@@ -45,7 +45,9 @@ def _patch_of(report: Report) -> bytes:
     text = patch.decode(errors="replace")
     if redact_known(text) == text:
         return patch
-    report.notes.add("The change holds one of the job's secrets, which is blanked out in its patch. Restore those lines.")
+    report.notes.add(
+        "The change holds one of the job's secrets, which is blanked out in its patch. Restore those lines."
+    )
     return redact_known(text).encode()
 
 

@@ -158,7 +158,9 @@ def _how_checked(finding: Finding) -> str:
     tried = finding.reproduction
     if tried and tried.reproduced:
         if tried.lacking:
-            return f"It was **reproduced**: its command fails with this change, in the new {code(redact(tried.lacking))}."
+            return (
+                f"It was **reproduced**: its command fails with this change, in the new {code(redact(tried.lacking))}."
+            )
         return "It was **reproduced**: its command fails with this change, and passes without it."
     reading = "Checked by reading: a second pass did not refute it." if finding.survived else "It is **unchecked**."
     if tried:

@@ -74,13 +74,20 @@ def _matches(
         held = _in_one_hunk(diff, anchor)
         changed = any(line.sign != " " for line in held)
         if held:
-            other = None if held[-1].sign != " " else held[-1].new if deleted else held[-1].old
-            anchor = replace(anchor, inline=True, other_line=other)
+            anchor = replace(anchor, inline=True, other_line=_on_other_side(held[-1], deleted))
         # The old version only counts for lines that the new one lacks.
-        if changed or not deleted:
-            yield (0 if changed else 1 if held else 2, not whole, deleted), anchor
+        if changed:
+            yield (0, not whole, deleted), anchor
+        elif not deleted:
+            yield (1 if held else 2, not whole, deleted), anchor
         elif not held:
             yield (3, not whole, deleted), anchor
+
+
+def _on_other_side(line: Line, deleted: bool) -> int | None:
+    if line.sign != " ":
+        return None
+    return line.new if deleted else line.old
 
 
 def _in_one_hunk(diff: FileDiff | None, anchor: Anchor) -> list[Line]:
@@ -99,7 +106,9 @@ def _indentation(text: str) -> str:
 def _bare(suggestion: str) -> str:
     """A suggestion without a code fence around it, or line numbers before it."""
     text = editing.unix(suggestion).strip("\n")
-    text = fenced[1] if (fenced := re.fullmatch(r"(?s)```\w*\n(.*)\n```", text)) else text
+    fenced = re.fullmatch(r"(?s)```\w*\n(.*)\n```", text)
+    if fenced:
+        text = fenced[1]
     bare, removed = re.subn(r"(?m)^ *\d+ [-+ ]\t", "", text)
     return bare if removed == text.count("\n") + 1 else text
 
@@ -112,7 +121,8 @@ def _repeats_surroundings(text: str, quote: str, new: str) -> bool:
 
 def replacement(anchor: Anchor, quote: str, suggestion: str) -> str | None:
     """The anchor's lines with the quote replaced, at the file's indentation. None if that cannot be done cleanly."""
-    text, new = "\n".join(anchor.lines), _bare(suggestion)
+    text = "\n".join(anchor.lines)
+    new = _bare(suggestion)
     if anchor.deleted or not anchor.inline or "\r" in text:
         return None
     lead = _indentation(text)

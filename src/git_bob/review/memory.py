@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from git_bob.core.discussion import Discussion
 from git_bob.core.errors import BobError
-from git_bob.core.job import Job
 from git_bob.core.redact import redact
 from git_bob.core.review import Finding, Review
 from git_bob.core.text import one_line
@@ -52,14 +52,15 @@ class Earlier:
     def of(cls, finding: Finding) -> "Earlier":
         """What to remember of a finding."""
         anchor = finding.anchor
-        keeps = finding.status == "reproduced" and len(finding.reproduce) <= MAX_COMMAND_LENGTH
-        lines = _line_digests(anchor.lines if anchor else finding.quote.split("\n"))
-        pairs = itertools.pairwise([anchor.above, *anchor.lines]) if anchor else ()
-        spots = _line_digests(above + line for above, line in pairs if line.strip())
         said = one_line(redact(finding.comment), 120)
-        return cls(
-            redact(finding.path), lines, said, not anchor or anchor.deleted, redact(finding.reproduce) * keeps, spots
-        )
+        command = ""
+        if finding.status == "reproduced" and len(finding.reproduce) <= MAX_COMMAND_LENGTH:
+            command = redact(finding.reproduce)
+        if anchor is None:
+            return cls(redact(finding.path), _line_digests(finding.quote.split("\n")), said, True, command)
+        pairs = itertools.pairwise([anchor.above, *anchor.lines])
+        spots = _line_digests(above + line for above, line in pairs if line.strip())
+        return cls(redact(finding.path), _line_digests(anchor.lines), said, anchor.deleted, command, spots)
 
     @classmethod
     def read(cls, facts: dict[str, Any], resolved: bool) -> "Earlier":
@@ -93,7 +94,7 @@ class Earlier:
         return not self.deleted and not set(self.lines) <= set(map(digest, text.split("\n")))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Memory:
     """`commit` and `base` are those of the last review, and `unread` the fingerprints of the paths that it missed."""
 
@@ -105,11 +106,12 @@ class Memory:
     renames: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, job: Job) -> "Memory":
+    def of(cls, discussion: Discussion) -> "Memory":
         """Read the bot's own posts on the pull request."""
-        memory, known = cls(), dict[str, Earlier]()
-        resolved = {thread.posts[0].id for thread in job.review_threads if thread.resolved}
-        posts = sorted(job.own_posts(), key=lambda item: item[0].created.timestamp() if item[0].created else 0)
+        resolved = {thread.posts[0].id for thread in discussion.review_threads if thread.resolved}
+        posts = sorted(discussion.own_posts(), key=lambda item: item[0].created.timestamp() if item[0].created else 0)
+        known: dict[str, Earlier] = {}
+        last: dict[str, Any] = {}
         for post, marker in posts:
             facts = marker.facts
             for key in facts.get("fixed", []):
@@ -121,17 +123,16 @@ class Memory:
                 if earlier.resolved or earlier.key not in known:
                     known[earlier.key] = earlier
             if "reviewed" in facts:
-                memory.commit, memory.base, unread = facts["reviewed"], facts["base"], facts.get("unread", "")
-                memory.partly_read = facts.get("partly", {})
-                memory.unread = {unread[start : start + DIGEST] for start in range(0, len(unread), DIGEST)}
-        memory.findings = list(known.values())
-        return memory
+                last = facts
+        digests = last.get("unread", "")
+        unread = {digests[start : start + DIGEST] for start in range(0, len(digests), DIGEST)}
+        return cls(last.get("reviewed", ""), last.get("base", ""), unread, last.get("partly", {}), list(known.values()))
 
-    def follow(self, diffs: list[FileDiff]) -> None:
-        """Keep the findings with their files where those were renamed."""
+    def after_renames(self, diffs: list[FileDiff]) -> "Memory":
+        """Give the same memory, with the findings at the new names of their files."""
         paths = {earlier.path for earlier in self.findings}
-        self.renames = {diff.old_path: diff.path for diff in diffs if diff.status == "R" and diff.old_path in paths}
-        self.findings = [earlier.after(self.renames) for earlier in self.findings]
+        renames = {diff.old_path: diff.path for diff in diffs if diff.status == "R" and diff.old_path in paths}
+        return replace(self, findings=[earlier.after(renames) for earlier in self.findings], renames=renames)
 
     def seen_tree(self, store: Store, base: str) -> str | None:
         """What the last review saw, moved onto today's base. None if a force-push or a conflict has lost it."""

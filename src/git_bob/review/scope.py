@@ -1,18 +1,17 @@
 """What a review reads, in which order, and in which parts."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from git_bob.agent.briefing import tagged, untrusted
+from git_bob.briefing.tags import tagged, untrusted
 from git_bob.checks.source.roles import looks_like_a_test
-from git_bob.core.review import Coverage
 from git_bob.core.visible import escape_invisible
 from git_bob.git.diffs import FileDiff, Line
 from git_bob.workspace.gate import HIDDEN_FILE
 from git_bob.workspace.gitignore import matcher
-from git_bob.workspace.workspace import Workspace
+from git_bob.workspace.repository import Repository
 
 PART_CHARACTERS = 60_000
 MAX_LINE_LENGTH = 1000
@@ -37,40 +36,54 @@ class Part:
     text: str = ""
 
 
-def in_scope(workspace: Workspace, diffs: list[FileDiff], coverage: Coverage) -> list[FileDiff]:
-    """The files worth reading, source first. The others are entered in `coverage` with the reason."""
-    job, paths = workspace.job, [diff.path for diff in diffs]
-    skips = matcher("\n".join(job.settings.review.skip), "`review.skip`")
+def in_scope(repository: Repository, diffs: list[FileDiff]) -> tuple[list[FileDiff], dict[str, str]]:
+    """Give the files worth reading, source first, and the paths of the others with the reason."""
+    paths = [diff.path for diff in diffs]
+    skips = matcher("\n".join(repository.settings.review.skip), "`review.skip`")
     # From the default branch: a pull request must not exempt its own files.
-    marked = {
-        kind: workspace.store.attribute(job.rules.commit, f"linguist-{kind}", paths)
-        for kind in ("generated", "vendored")
-    }
+    attributes = {}
+    for kind in ("generated", "vendored"):
+        attributes[kind] = repository.store.attribute(repository.rules.commit, f"linguist-{kind}", paths)
+    skipped = {}
+    for diff in diffs:
+        reason = _why_excluded(diff, repository.hides, skips) or _why_not_worth_reading(diff, attributes)
+        if reason:
+            skipped[diff.path] = reason
+    return sorted((diff for diff in diffs if diff.path not in skipped), key=_priority), skipped
 
-    def reason(diff: FileDiff) -> str:
-        if workspace.hides(diff.path) or workspace.hides(diff.old_path):
-            return f"hidden by `{HIDDEN_FILE}`"
-        if skips(diff.path):
-            return "named in `review.skip`"
-        for kind, pattern in _KINDS.items():
-            attribute = marked.get(kind, {}).get(diff.path)
-            if attribute in ("set", "true") or (attribute not in ("unset", "false") and re.search(pattern, diff.path)):
-                return kind
-        if diff.binary:
-            return "binary, or larger than 1 MB"
-        # Not by a header that the change adds to a file which people wrote.
-        signs = "+" if diff.status == "A" else " -"
-        top = (line.text for hunk in diff.hunks[:1] for line in hunk[:8] if line.new <= 5 and line.sign in signs)
-        return "generated" if any(map(_SAYS_GENERATED.search, top)) else ""
 
-    coverage.skipped |= {diff.path: why for diff in diffs if (why := reason(diff))}
-    return sorted((diff for diff in diffs if diff.path not in coverage.skipped), key=_priority)
+def _why_excluded(diff: FileDiff, hides: Callable[[str], bool], skips: Callable[[str], bool]) -> str:
+    if hides(diff.path) or hides(diff.old_path):
+        return f"hidden by `{HIDDEN_FILE}`"
+    return "named in `review.skip`" if skips(diff.path) else ""
+
+
+def _why_not_worth_reading(diff: FileDiff, attributes: dict[str, dict[str, str]]) -> str:
+    for kind, pattern in _KINDS.items():
+        attribute = attributes.get(kind, {}).get(diff.path)
+        if attribute in ("set", "true") or (attribute not in ("unset", "false") and re.search(pattern, diff.path)):
+            return kind
+    if diff.binary:
+        return "binary, or larger than 1 MB"
+    # Not by a header that the change adds to a file which people wrote.
+    signs = "+" if diff.status == "A" else " -"
+    for line in diff.hunks[0][:8] if diff.hunks else ():
+        if line.new <= 5 and line.sign in signs and _SAYS_GENERATED.search(line.text):
+            return "generated"
+    return ""
 
 
 def _priority(diff: FileDiff) -> tuple[bool, int, str]:
-    kind = 3 if _DATA.search(diff.path) else 2 if _PROSE.search(diff.path) else looks_like_a_test(diff.path)
     # One huge file must not use up the budget before the small ones are read.
-    return len(diff.patch) > PART_CHARACTERS, kind, diff.path
+    return len(diff.patch) > PART_CHARACTERS, _rank_of_kind(diff.path), diff.path
+
+
+def _rank_of_kind(path: str) -> int:
+    if _DATA.search(path):
+        return 3
+    if _PROSE.search(path):
+        return 2
+    return 1 if looks_like_a_test(path) else 0
 
 
 def parts(diffs: list[FileDiff], already_read: Mapping[str, int] | None = None) -> list[Part]:
@@ -86,21 +99,29 @@ def parts(diffs: list[FileDiff], already_read: Mapping[str, int] | None = None) 
 
 
 def _pieces(diff: FileDiff) -> Iterator[str]:
-    status = _STATUS[diff.status] + (f" from {diff.old_path}" if diff.status == "R" else "")
-    if mode := re.search(rb"\nnew mode (\d+)", diff.patch):
+    status = _STATUS[diff.status]
+    if diff.status == "R":
+        status += f" from {diff.old_path}"
+    mode = re.search(rb"\nnew mode (\d+)", diff.patch)
+    if mode:
         status += f", mode now {mode[1].decode()}"
     rows: list[str] = []
     size = 0
-    for row in (row for hunk in diff.hunks for row in ("@@", *map(_numbered, hunk))):
-        if (size := size + len(row) + 1) > PART_CHARACTERS - 2 * MAX_LINE_LENGTH:
-            yield tagged("diff", untrusted("\n".join(rows), PART_CHARACTERS), path=diff.path, status=status)
-            rows, size = [], len(row)
-        rows.append(row)
+    for hunk in diff.hunks:
+        for row in ("@@", *map(_numbered, hunk)):
+            size += len(row) + 1
+            if size > PART_CHARACTERS - 2 * MAX_LINE_LENGTH:
+                yield tagged("diff", untrusted("\n".join(rows), PART_CHARACTERS), path=diff.path, status=status)
+                rows = []
+                size = len(row)
+            rows.append(row)
     yield tagged("diff", untrusted("\n".join(rows), PART_CHARACTERS), path=diff.path, status=status)
 
 
 def _numbered(line: Line) -> str:
-    cut = "[… the line goes on]" * (len(line.text) > MAX_LINE_LENGTH)
     # Shown as escapes: a reviewer should notice invisible characters, and must not obey what they spell.
     text = escape_invisible(line.text[:MAX_LINE_LENGTH])
-    return f"{line.old if line.sign == '-' else line.new} {line.sign}\t{text}{cut}"
+    if len(line.text) > MAX_LINE_LENGTH:
+        text += "[… the line goes on]"
+    number = line.old if line.sign == "-" else line.new
+    return f"{number} {line.sign}\t{text}"

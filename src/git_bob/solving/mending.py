@@ -59,7 +59,9 @@ class Mender:
             f"Tests that pass now: {len(self._passed)}",
         ]
         outline = repository_text(self._name, origin.workspace.tree.paths, origin.confinement, facts)
-        tools = [Tool.of(function, given={"workspace": origin.workspace}) for function in (list_files, read_file, search)]
+        tools = [
+            Tool.of(function, given={"workspace": origin.workspace}) for function in (list_files, read_file, search)
+        ]
         tools.append(Tool.of(self.try_setup))
         agent = Agent(self._model, prompt("mend", tries=str(MAX_TRIES)), tools, meter=self._meter, max_steps=MAX_STEPS)
         agent.run(paragraphs(outline, tagged("request", untrusted(bench.preparer.errors))))

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from git_bob.core.caches import is_cache
+from git_bob.core.chat import View
 from git_bob.core.errors import ToolError
 from git_bob.core.text import count, one_line
 from git_bob.formats import files
 from git_bob.formats.editing import lines_of, numbered
-from git_bob.core.chat import View
 from git_bob.git import command as git
 from git_bob.sandbox import process
 from git_bob.tools.search_documents import Hit, search_documents

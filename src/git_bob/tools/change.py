@@ -5,13 +5,13 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+from git_bob.agent.tool import tool
 from git_bob.core.errors import ToolError
 from git_bob.core.redact import REDACTED, redact_known
 from git_bob.core.text import clip
 from git_bob.formats import files
 from git_bob.formats.editing import lines_of, numbered
 from git_bob.tools.media import Media
-from git_bob.agent.tool import tool
 from git_bob.workspace.gate import is_protected
 from git_bob.workspace.workspace import Workspace
 

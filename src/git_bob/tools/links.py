@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from git_bob.core.errors import BobError, ToolError
-from git_bob.core.threads import Link, Request
-from git_bob.formats import files
 from git_bob.agent.tool import tool
 from git_bob.core.chat import View
+from git_bob.core.errors import BobError, ToolError
 from git_bob.core.forge import ForgeReader
-from git_bob.workspace.repository import Repository
+from git_bob.core.threads import Link, Request
+from git_bob.formats import files
 from git_bob.tools.browse import part_of
 from git_bob.tools.threads import thread_as_text
 from git_bob.workspace.gate import GONE, HIDDEN_FILE
+from git_bob.workspace.repository import Repository
 from git_bob.workspace.workspace import Workspace
 
 MAX_SLASHES_IN_A_BRANCH = 3

@@ -3,27 +3,27 @@
 import os
 import sys
 import zipfile
+from dataclasses import replace
 from email.parser import BytesHeaderParser
 from importlib.util import find_spec
 from pathlib import Path
 
 from git_bob.core.environ import env, how_to_add
 from git_bob.core.errors import BobError, lacks_extra
-from git_bob.core.job import Job
 from git_bob.core.markdown import code, fenced
 from git_bob.core.text import clip, paragraphs, printable
-from git_bob.publish import posts
+from git_bob.environment.distributions import build
 from git_bob.sandbox import host, process
-from git_bob.workspace.distributions import build
-from git_bob.workspace.workspace import Workspace
+from git_bob.triggers.job import Job
+from git_bob.workbench import Revision, Workbench
 
 UPLOAD_SECONDS = 600
 
 
 def deploy(job: Job) -> None:
     """Build the default branch as a Python package and upload it. For administrators only."""
-    if job.forge.permission(job.author) != "admin":
-        posts.conclude(job, "refused", "Only administrators of this repository can deploy.")
+    if job.forge.reader.permission(job.author) != "admin":
+        job.conclude("refused", "Only administrators of this repository can deploy.")
         return
     if not env("TWINE_PASSWORD"):
         raise BobError(
@@ -33,14 +33,30 @@ def deploy(job: Job) -> None:
     if not find_spec("twine"):
         raise BobError(f"Nothing was built. {lacks_extra('The upload', 'deploy')}")
 
-    posts.set_status(job, "Building the package.")
-    files = build(Workspace(job, job.rules.commit, whole=True))
+    job.poster.set_status("Building the package.")
+    files = _build(job)
     name, version = _identity(files)
-    job.budget.interrupts.hold()
-    _upload(job, files, f"{code(name)} {code(version)}")
+    job.interrupts.hold()
+    _upload(files, f"{code(name)} {code(version)}")
     listing = "\n".join(f"- {code(file.name)} ({file.stat().st_size:,} bytes)" for file in files)
-    lead = f"Uploaded {code(name)} {code(version)}, built from {job.rules.commit[:12]}:"
-    posts.conclude(job, "deployed", paragraphs(lead, listing, posts.notes(job)))
+    lead = f"Uploaded {code(name)} {code(version)}, built from {job.repository.rules.commit[:12]}:"
+    job.conclude("deployed", paragraphs(lead, listing, job.notes_text()))
+
+
+def _build(job: Job) -> list[Path]:
+    """Build from all of the default branch: no model is at work, so nothing is hidden."""
+    rules = replace(job.repository.rules, hidden="")
+    bench = Workbench(
+        replace(job.repository, rules=rules),
+        Revision(rules.commit),
+        job.notes,
+        job.meter.budget.clock,
+        ask=job.ask_person,
+        private=[job.transcript],
+        whole_history=True,
+    )
+    job.cleanup.callback(bench.close)
+    return build(bench.shell, bench.preparer)
 
 
 def _identity(files: list[Path]) -> tuple[str, str]:
@@ -50,7 +66,7 @@ def _identity(files: list[Path]) -> tuple[str, str]:
     return fields["Name"], fields["Version"]
 
 
-def _upload(job: Job, files: list[Path], release: str) -> None:
+def _upload(files: list[Path], release: str) -> None:
     """twine alone gets `TWINE_*`, and no other secret. It runs isolated, away from the repository's files."""
     credentials = {name: env(name) for name in os.environ if name.startswith("TWINE_") and env(name)}
     folder = files[0].parent

@@ -6,12 +6,11 @@ import inspect
 from git_bob.core import plugins
 from git_bob.core.environ import agent_name
 from git_bob.core.errors import BobError
-from git_bob.core.job import Job
 from git_bob.core.markdown import code
 from git_bob.core.plugins import Plugin
 from git_bob.core.text import paragraphs
-from git_bob.publish import posts
 from git_bob.publish.sanitise import safe_line
+from git_bob.triggers.job import Job
 
 
 def show_help(job: Job) -> None:
@@ -28,7 +27,7 @@ def show_help(job: Job) -> None:
         f"Words after the command steer the task. `{agent_name()} ask <model> to solve` chooses the model. "
         "Only people with write access can give commands."
     )
-    posts.conclude(job, "answered", paragraphs("\n".join(rows), steering))
+    job.conclude("answered", paragraphs("\n".join(rows), steering))
 
 
 def _purpose(plugin: Plugin) -> str:
@@ -40,13 +39,15 @@ def _purpose(plugin: Plugin) -> str:
 
 def hint(job: Job) -> None:
     """Say how to ask, after an unknown word or a command that may not have been meant."""
-    word, name = job.request.command.trigger, agent_name()
+    word = job.request.command.trigger
+    name = agent_name()
     if job.request.command.doubtful:
         how = f"To go ahead, write `{name} {word}` as a comment of its own."
-        posts.conclude(job, "answered", f"I did nothing: `{word}` cannot be undone, and may not be meant here. {how}")
+        job.conclude("answered", f"I did nothing: `{word}` cannot be undone, and may not be meant here. {how}")
         return
     nearest = difflib.get_close_matches(word, plugins.available(plugins.TRIGGERS), n=1)
-    guess = (
-        f"Did you mean `{name} {nearest[0]}`?" if nearest else f"To ask a question, write `{name} comment` before it."
-    )
-    posts.conclude(job, "answered", f"I don't know the command {code(word, 40)}. {guess} `{name} help` lists them all.")
+    if nearest:
+        guess = f"Did you mean `{name} {nearest[0]}`?"
+    else:
+        guess = f"To ask a question, write `{name} comment` before it."
+    job.conclude("answered", f"I don't know the command {code(word, 40)}. {guess} `{name} help` lists them all.")

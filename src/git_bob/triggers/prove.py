@@ -4,17 +4,17 @@ from git_bob.checks.evidence import Evidence
 from git_bob.checks.verdict import judge
 from git_bob.core.environ import agent_name
 from git_bob.core.errors import ForgeError
-from git_bob.core.job import Job
 from git_bob.core.log import log
 from git_bob.core.marker import State
 from git_bob.core.text import paragraphs
-from git_bob.publish import posts, proof
+from git_bob.core.threads import Post
+from git_bob.publish import proof
 from git_bob.publish.lead import lead
-from git_bob.triggers.context import subject_of
-from git_bob.workspace.checking import Checking
-from git_bob.workspace.notebooks import Notebooks
-from git_bob.workspace.prepare import prepare
-from git_bob.workspace.workspace import Workspace
+from git_bob.triggers.commits import change_under_review
+from git_bob.triggers.equipment import workbench_for
+from git_bob.triggers.job import Job
+from git_bob.triggers.outcome import Outcome
+from git_bob.workbench import Workbench
 
 # Marks the one comment that every push rewrites.
 _ON_PUSH = {"proof": "automatic"}
@@ -23,47 +23,54 @@ _ON_PUSH = {"proof": "automatic"}
 def prove(job: Job) -> None:
     """Run the pull request's tests with and without its change, and give the verdict. No model is asked."""
     request = job.request
-    if request.issue.number and not job.pull:
+    pull = job.discussion.pull
+    if not request.local and not pull:
         how = f"Write `{agent_name()} prove` under a pull request, or `{agent_name()} solve` here to get one."
-        posts.conclude(job, "answered", f"An issue has no change to prove. {how}")
+        job.conclude("answered", f"An issue has no change to prove. {how}")
         return
     if request.automatic:
-        job.status = next((post for post, marker in job.own_posts() if marker.facts == _ON_PUSH), None)
+        job.poster.status = _comment_of_last_push(job)
     else:
         _say(job, "Working on it.", "working")
 
-    workspace, base = subject_of(job)
-    evidence = _evidence(workspace, base)
-    compared = f"This is for {workspace.commit[:12]}, compared with {base[:12]}."
-    if request.automatic and job.pull and job.pull.fork:
+    revision, base = change_under_review(job)
+    commit = revision.commit
+    evidence = _evidence(workbench_for(job, revision), base)
+    compared = f"This is for {commit[:12]}, compared with {base[:12]}."
+    if request.automatic and pull and pull.fork:
         compared += f" On a fork's code it is advice, until a maintainer writes `{agent_name()} prove`."
-    text = paragraphs(lead(evidence), proof.section(evidence), posts.notes(job), compared)
-    job.outcome.kind, job.outcome.report, job.outcome.verdict = "checked", text, judge(evidence)
-    job.outcome.data = proof.as_json(evidence) | {"base": base, "commit": workspace.commit}
+    text = paragraphs(lead(evidence), proof.section(evidence), job.notes_text(), compared)
+    data = proof.as_json(evidence) | {"base": base, "commit": commit}
+    job.outcome = Outcome("checked", report=text, verdict=judge(evidence), data=data)
 
-    job.budget.interrupts.hold()
+    job.interrupts.hold()
     if not request.automatic:
         _say(job, text, "done")
-    elif job.forge.pull_request(request.issue.number).head_commit == workspace.commit:
+    elif job.forge.reader.pull_request(request.issue.thread).head_commit == commit:
         # Never "done": a job that is run again must come to its verdict again.
         _say(job, text, "note")
     else:
         log.info("The pull request has a newer commit, whose own job writes the comment.")
 
 
-def _evidence(workspace: Workspace, base: str) -> Evidence:
-    store = workspace.store
-    if store.tree_of(base) == store.tree_of(workspace.commit):
+def _comment_of_last_push(job: Job) -> Post | None:
+    return next((post for post, marker in job.discussion.own_posts() if marker.facts == _ON_PUSH), None)
+
+
+def _evidence(bench: Workbench, base: str) -> Evidence:
+    store = bench.repository.store
+    if store.tree_of(base) == store.tree_of(bench.commit):
         return Evidence(reason="No file differs from the base, so there is nothing to prove.")
-    prepare(workspace)
-    workspace.helper(Notebooks).freeze(base)
-    return Checking(workspace).gather(base, workspace.commit)
+    bench.preparer.wait()
+    bench.notebooks.bring_up_to_date(base)
+    return bench.evidence(base, bench.commit)
 
 
 def _say(job: Job, text: str, state: State) -> None:
     """Write the comment. The token of a fork's event cannot, and the job's summary has the text then."""
+    facts = _ON_PUSH if job.request.automatic else {}
     try:
-        posts.set_status(job, text, state, **(_ON_PUSH if job.request.automatic else {}))
+        job.poster.set_status(text, state, **facts)
     except ForgeError as error:
         if error.status not in (403, 404):
             raise

@@ -1,95 +1,52 @@
 """`git-bob review`."""
 
-import re
+from dataclasses import replace
 
 from git_bob.core.environ import agent_name
-from git_bob.core.errors import BobError
-from git_bob.core.job import Job
-from git_bob.core.markdown import code
-from git_bob.core.review import Coverage, Review
-from git_bob.git.diffs import FileDiff, file_diffs
-from git_bob.publish import posts, reviews
-from git_bob.publish.sanitise import safe_line
+from git_bob.core.review import Review
+from git_bob.publish import reviews
+from git_bob.review.checking import REPRODUCTION_SECONDS
+from git_bob.review.reviewer import Reviewer
 from git_bob.triggers.comment import comment
-from git_bob.triggers.context import subject_of
-from git_bob.triggers.reviewing import checking, scope
-from git_bob.triggers.reviewing.memory import Earlier, Memory, digest, to_remember
-from git_bob.triggers.reviewing.reading import Reader
-from git_bob.workspace.job_store import store_of
-from git_bob.workspace.readable import readable_pair
-from git_bob.workspace.workspace import Workspace
-
-_FILLERS = {"all", "please", "this", "it", "again", "the", "pr", "pull", "request", "changes", "thanks"}
+from git_bob.triggers.commits import change_under_review
+from git_bob.triggers.equipment import equip, workbench_for
+from git_bob.triggers.job import Job
+from git_bob.triggers.outcome import OutcomeKind
 
 
 def review(job: Job) -> None:
     """Review the pull request, with inline findings. On an issue, answer."""
-    if job.request.issue.number and not job.pull:
+    if not job.request.local and not job.discussion.pull:
         comment(job)
         return
-    workspace, base = subject_of(job)
-    steered = not _FILLERS.issuperset(re.findall(r"\w+", job.text.lower()))
-    memory = Memory() if re.match(r"(?i)all\W*?(\n|$|[,:;.])", job.text) else Memory.of(job)
-    result = Review(Coverage(workspace.commit, base))
-    whole = file_diffs(workspace.store, *readable_pair(workspace.store, base, workspace.commit))
-    wanted = _new_since(job, memory, result.coverage, whole)
-    if result.coverage.since and not wanted:
-        if not steered:
-            _nothing_new(job, memory)
-            return
-        wanted, result.coverage.since = whole, ""
-
-    readable = scope.in_scope(workspace, wanted, result.coverage)
-    reader = Reader(workspace, result, whole, memory.findings)
-    job.budget.interrupts.hold()
-    found = reader.read(scope.parts(readable, result.coverage.partly_read)) if readable else []
-    if result.halted and not (found or result.coverage.reviewed):
-        raise BobError(result.halted)
-    checking.check(workspace, result, found, lambda paths: _first_part(readable, paths))
-    fixed = _fixed(workspace, result, memory, reader.called_fixed)
-    reviews.publish(
-        job, result, lambda finding: Earlier.of(finding).facts(), to_remember(result, memory, fixed, steered)
-    )
-
-
-def _new_since(job: Job, memory: Memory, coverage: Coverage, whole: list[FileDiff]) -> list[FileDiff]:
-    """What has changed since the last review, and what that one left unread."""
-    if not memory.commit:
-        return whole
-    store = store_of(job)
-    seen = memory.seen_tree(store, coverage.base)
-    if seen is None:
-        job.note("The branch was rewritten since the last review, so all of it was read again.")
-        return whole
-    coverage.since = memory.commit
-    unread = [diff for diff in whole if digest(diff.path) in memory.unread]
-    newer = file_diffs(store, *readable_pair(store, seen, coverage.commit))
-    memory.follow(newer)
-    changed = {diff.path for diff in newer}
-    coverage.partly_read = {path: pieces for path, pieces in memory.partly_read.items() if path not in changed}
-    return unread + [diff for diff in newer if digest(diff.path) not in memory.unread]
-
-
-def _nothing_new(job: Job, memory: Memory) -> None:
-    text = f"Nothing has changed since my review of {memory.commit[:12]}. `{agent_name()} review all` starts afresh."
-    if job.request.automatic:
-        job.outcome.kind, job.outcome.report = "unchanged", text
+    revision, base = change_under_review(job)
+    bench = workbench_for(job, revision, check_seconds=REPRODUCTION_SECONDS)
+    toolbox, briefing = equip(job, bench)
+    result = Reviewer(job.model, job.meter, bench, toolbox, briefing).review(base, job.text)
+    if result.nothing_new:
+        _say_nothing_new(job, result)
     else:
-        posts.conclude(job, "unchanged", text)
-    job.outcome.data = reviews.as_json(Review(Coverage(memory.commit, memory.base, memory.commit), text))
+        _publish(job, result)
 
 
-def _first_part(diffs: list[FileDiff], paths: set[str]) -> str:
-    return "".join(part.text for part in scope.parts([diff for diff in diffs if diff.path in paths])[:1])
+def _publish(job: Job, result: Review) -> None:
+    """Post one review, or a comment where the forge takes none."""
+    job.outcome.data = reviews.as_json(result)
+    kind: OutcomeKind = "stopped" if result.halted else "reviewed"
+    text = reviews.as_text(result, job.notes)
+    if job.discussion.pull and reviews.post_review(job.poster, result, job.notes):
+        job.outcome.kind = kind
+        job.outcome.report = text
+    else:
+        job.conclude(kind, text, **result.marker_facts)
 
 
-def _fixed(workspace: Workspace, result: Review, memory: Memory, called_fixed: list[Earlier]) -> list[Earlier]:
-    """Enter the earlier findings that are fixed now, and count those that are still open."""
-    fixed = []
-    for earlier in memory.findings:
-        if how := checking.how_fixed(workspace, earlier, earlier in called_fixed, may_run=not result.halted):
-            fixed.append(earlier)
-            result.fixed[f"{code(earlier.path)}: {safe_line(earlier.said)}"] = how
-        else:
-            result.still_open += not earlier.resolved
-    return fixed
+def _say_nothing_new(job: Job, result: Review) -> None:
+    commit = result.coverage.commit[:12]
+    text = f"Nothing has changed since my review of {commit}. `{agent_name()} review all` starts afresh."
+    job.outcome.data = reviews.as_json(replace(result, summary=text))
+    if job.request.automatic:
+        job.outcome.kind = "unchanged"
+        job.outcome.report = text
+    else:
+        job.conclude("unchanged", text)

@@ -17,8 +17,18 @@ _PROTECTED = (
     ".gitea",
     ".forgejo",
     ".git-bob.yml",
-    ".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".circleci", ".buildkite", "jenkinsfile",
-    "azure-pipelines.yml", ".travis.yml", ".cirrus.yml", "appveyor.yml", ".appveyor.yml",
+    ".woodpecker",
+    ".woodpecker.yml",
+    ".woodpecker.yaml",
+    ".drone.yml",
+    ".circleci",
+    ".buildkite",
+    "jenkinsfile",
+    "azure-pipelines.yml",
+    ".travis.yml",
+    ".cirrus.yml",
+    "appveyor.yml",
+    ".appveyor.yml",
 )
 
 

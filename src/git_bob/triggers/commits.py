@@ -1,0 +1,92 @@
+"""Finding the commits that a request is about, and how far their code is trusted."""
+
+import re
+
+from git_bob.briefing.briefing import Branch
+from git_bob.core.errors import BobError
+from git_bob.core.threads import PullRequest
+from git_bob.publish.branches import PREFIX
+from git_bob.publish.destination import Destination
+from git_bob.triggers.job import Job
+from git_bob.workbench import Revision
+
+_HOLDS_A_FORK = re.compile(rf"{PREFIX}[/-]fork-")
+
+
+def head_of(job: Job, pull: PullRequest) -> str:
+    """Fetch the commit of a pull request that the request is about."""
+    pull_ref = job.forge.reader.pull_ref(pull.thread)
+    if not pull.fork:
+        return job.store.fetch(f"refs/heads/{pull.head_branch}" if pull.open else pull_ref)
+    # The maintainer vouched for the code that they saw, not for what its author pushed a moment later.
+    pinned = job.request.head_commit
+    asked = job.request.post.created
+    if not pinned and asked and pull.pushed and pull.pushed > asked:
+        raise BobError("The fork was pushed to after this request. Look at what changed, and then ask again.")
+    job.store.fetch(pull_ref)
+    return job.store.pin(pinned or pull.head_commit)
+
+
+def tip_of(job: Job, branch: str) -> str:
+    """Fetch the tip of a branch that pull requests go into."""
+    if branch == job.request.default_branch:
+        return job.repository.rules.commit
+    return job.store.fetch(f"refs/heads/{branch}")
+
+
+def is_foreign(pull: PullRequest) -> bool:
+    """Say whether a pull request holds an outsider's code: a fork's, or the bot's companion to one."""
+    return pull.fork or _HOLDS_A_FORK.match(pull.head_branch) is not None
+
+
+def change_under_review(job: Job) -> tuple[Revision, str]:
+    """Give the commit of the pull request or local branch that was asked about, and its merge base."""
+    store = job.store
+    pull = job.discussion.pull
+    if pull is None:
+        head = store.pin(job.request.head_commit)
+        return Revision(head), store.merge_base(job.repository.rules.commit, head)
+    head = head_of(job, pull)
+    if job.request.head_commit:
+        head = store.pin(job.request.head_commit)
+    base = _merge_base(job, pull, head)
+    if is_foreign(pull):
+        return _foreign(job, head), base
+    if _was_changed_by_the_model(job, pull):
+        return Revision(head, origin=base), base
+    return Revision(head), base
+
+
+def revision_at(job: Job, destination: Destination) -> Revision:
+    """Give the commit at which work begins."""
+    pull = job.discussion.pull
+    if destination.foreign:
+        return _foreign(job, destination.start)
+    if destination.branch and destination.own:
+        return Revision(destination.start, origin=destination.base)
+    if pull and _was_changed_by_the_model(job, pull):
+        return Revision(destination.start, origin=_merge_base(job, pull, destination.start))
+    return Revision(destination.start)
+
+
+def branch_at(job: Job, destination: Destination) -> Branch | None:
+    """Describe the work that is in a destination's files already, if there is any."""
+    pull = job.discussion.pull or destination.pull
+    if pull:
+        return Branch(_merge_base(job, pull, destination.start), destination.pull)
+    return Branch(destination.base) if destination.branch else None
+
+
+def _foreign(job: Job, commit: str) -> Revision:
+    return Revision(commit, origin=job.repository.rules.commit, foreign=True)
+
+
+def _merge_base(job: Job, pull: PullRequest, commit: str) -> str:
+    return job.store.merge_base(tip_of(job, pull.base_branch), commit)
+
+
+def _was_changed_by_the_model(job: Job, pull: PullRequest) -> bool:
+    """Say whether the bot has opened a pull request, or has been asked to commit to it."""
+    if job.discussion.marker_of(pull):
+        return True
+    return any(marker.facts.get("trigger") == "solve" for marker in job.discussion.own_markers())

@@ -1,0 +1,84 @@
+"""Getting a proposal onto a branch, also where that branch has moved, and never without a way to keep it."""
+
+from dataclasses import dataclass, replace
+
+from git_bob.core.errors import BobError
+from git_bob.git.store import BOT
+from git_bob.publish.branches import BranchMoved, local_author, push
+from git_bob.publish.destination import Destination
+from git_bob.publish.gallery import gallery
+from git_bob.publish.patches import keep_patch
+from git_bob.publish.proposal import Proposal
+from git_bob.publish.report import Report
+from git_bob.solving.solver import Solver
+from git_bob.triggers.job import Job
+
+MAX_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a proposal really went, and the report on it. There is no `commit` if it changed nothing."""
+
+    destination: Destination
+    report: Report
+    commit: str = ""
+
+
+def deliver(job: Job, solver: Solver, destination: Destination, proposal: Proposal) -> Delivery:
+    """Commit a proposal. If it cannot go anywhere, its patch is posted."""
+    report = Report(proposal, job.request, job.repository, job.notes)
+    if not proposal.snapshot.changes:
+        return Delivery(destination, report)
+    # Unfinished work does not belong on somebody else's branch.
+    if destination.branch and not destination.own and not proposal.finished:
+        destination = destination.aside()
+    try:
+        return _push_until_it_fits(job, solver, destination, report)
+    except BobError as error:
+        kept = keep_patch(job.poster, report, job.transcript.with_suffix(".patch"))
+        raise BobError(f"The change could not be pushed. {error} {kept}") from error
+
+
+def _push_until_it_fits(job: Job, solver: Solver, destination: Destination, report: Report) -> Delivery:
+    tree = report.proposal.snapshot.tree
+    for tries_left in range(MAX_TRIES - 1, 0, -1):
+        try:
+            return _push(job, destination, report, tree)
+        except BranchMoved as moved:
+            # Another job has taken the name of a new branch, and the next try finds a free one.
+            if not destination.branch:
+                continue
+            destination, tree = _follow(job, destination, report.proposal, moved, may_rebase=tries_left > 1)
+            report = replace(report, proposal=solver.check_again(report.proposal, destination.base, tree))
+    return _push(job, destination, report, tree)
+
+
+def _push(job: Job, destination: Destination, report: Report, tree: str) -> Delivery:
+    # An outsider's code must not start CI from a branch of this repository, where it would have the secrets.
+    message = report.commit_message(job.meter.model_name, skip_ci=destination.foreign)
+    author = local_author(job.repository) if job.request.local else BOT
+    branch, commit = push(job.forge.writer, job.store, destination, tree, message, author)
+    job.outcome.branch = branch
+    pictures = gallery(job.forge, job.repository, report.proposal, destination.base, tree, commit)
+    return Delivery(replace(destination, branch=branch), replace(report, gallery=pictures), commit)
+
+
+def _follow(
+    job: Job, destination: Destination, proposal: Proposal, moved: BranchMoved, may_rebase: bool
+) -> tuple[Destination, str]:
+    """Find a place for a proposal whose branch has moved, and give the tree to commit there."""
+    store = job.store
+    parent = proposal.parent
+    if moved.tip and may_rebase:
+        rebased = store.rebased(parent, proposal.snapshot.tree, store.pin(moved.tip))
+        if rebased and store.merge_base(parent, moved.tip) == parent:
+            job.notes.add(f"`{moved.branch}` moved during the work, so the change was rebased and checked again.")
+            base = destination.base if destination.own else moved.tip
+            return replace(destination, start=moved.tip, base=base), rebased
+
+    job.notes.add(f"`{moved.branch}` moved during the work and the change no longer fits it, so it has its own branch.")
+    destination = replace(destination, start=parent)
+    if moved.tip:
+        return destination.aside(), proposal.snapshot.tree
+    return replace(destination, branch="", pull=None, own=True), proposal.snapshot.tree

@@ -1,0 +1,53 @@
+"""What a job hands to the layers below: a workbench, tools and a briefing. They end with the job."""
+
+from git_bob.briefing.briefing import Branch, Briefing
+from git_bob.publish.destination import Destination
+from git_bob.solving.solver import Solver, Task
+from git_bob.tools.toolbox import Toolbox
+from git_bob.triggers.commits import branch_at, revision_at
+from git_bob.triggers.job import Job
+from git_bob.workbench import Revision, Workbench
+
+
+def workbench_for(job: Job, revision: Revision, check_seconds: float | None = None) -> Workbench:
+    """Open a workbench for a commit."""
+    bench = Workbench(
+        job.repository,
+        revision,
+        job.notes,
+        job.meter.budget.clock,
+        ask=job.ask_person,
+        private=[job.transcript],
+        check_seconds=check_seconds,
+    )
+    job.cleanup.callback(bench.close)
+    return bench
+
+
+def equip(job: Job, bench: Workbench, branch: Branch | None = None) -> tuple[Toolbox, Briefing]:
+    """Give the tools and the briefing for a model that works on a workbench."""
+    contact = job.poster.log_url or job.request.issue.url
+    toolbox = Toolbox(bench, job.forge.reader, job.request, job.meter.budget, job=job, contact=contact)
+    job.cleanup.callback(toolbox.close)
+    return toolbox, Briefing(job.discussion, bench, toolbox.links, branch)
+
+
+def equip_at(job: Job, destination: Destination) -> tuple[Toolbox, Briefing]:
+    """Give the same for work that begins at a destination."""
+    bench = workbench_for(job, revision_at(job, destination))
+    return equip(job, bench, branch_at(job, destination))
+
+
+def solver_for(job: Job, destination: Destination) -> Solver:
+    """Make the solver for work that begins at a destination."""
+    toolbox, briefing = equip_at(job, destination)
+    marker = None
+    if destination.pull and destination.own:
+        marker = job.discussion.marker_of(destination.pull)
+    task = Task(
+        briefing,
+        destination.base,
+        goes_on=bool(destination.branch) and destination.own,
+        earlier_verify=marker.facts.get("verify", "") if marker else "",
+    )
+    return Solver(job.model, job.meter, briefing.bench, toolbox, task, job.ask_person)
