@@ -1,4 +1,4 @@
-"""`git-bob doctor`: check each part of the set-up, and say how to mend it."""
+"""`git-bob doctor`: check each part of the set-up, and say how to fix it."""
 
 import argparse
 import tempfile
@@ -7,8 +7,8 @@ from pathlib import Path
 
 from git_bob.cli import plugins as listing
 from git_bob.cli.local import working_rules
-from git_bob.cli.remotes import forge_of, remote_of
-from git_bob.cli.wiring import checkout_around, open_forge
+from git_bob.cli.remotes import platform_of, remote_of
+from git_bob.cli.wiring import checkout_around
 from git_bob.core import plugins
 from git_bob.core.chat import Message, Prompt, Reply, ToolSpec
 from git_bob.core.environ import env
@@ -16,7 +16,7 @@ from git_bob.core.errors import BobError
 from git_bob.core.log import inert
 from git_bob.core.settings import SETTINGS_FILE, load_settings
 from git_bob.core.terminal import prompter
-from git_bob.forges import choice as forges
+from git_bob.forges import registry
 from git_bob.models import choice
 from git_bob.sandbox import choice as sandbox
 from git_bob.tools.toolbox import check_names
@@ -32,22 +32,31 @@ class _Skipped(Exception):
 
 
 class _Doctor:
+    """The checks. Each returns what it found, or raises what is wrong. Later ones use the settings of the first."""
+
     def __init__(self, repository: str) -> None:
         self.checkout = checkout_around(Path.cwd()) or Path.cwd()
-        self.repository = repository or env("GITHUB_REPOSITORY", "CI_PROJECT_PATH") or remote_of(self.checkout)[1]
+        self.repository = (
+            repository or env("GITHUB_REPOSITORY", "CI_PROJECT_PATH") or remote_of(self.checkout).repository
+        )
         self.settings = load_settings("")
 
     def check_settings(self) -> str:
         self.settings = working_rules(self.checkout).settings
         check_names(self.settings)
-        if lack := lending.find_mounts(self.checkout, self.settings.sandbox.mounts)[1]:
-            raise BobError(lack)
-        present = (self.checkout / SETTINGS_FILE).exists()
-        return f"{SETTINGS_FILE} is valid." if present else f"There is no {SETTINGS_FILE}, so the defaults apply."
+        _, problem = lending.find_mounts(self.checkout, self.settings.sandbox.mounts)
+        if problem:
+            raise BobError(problem)
+        if (self.checkout / SETTINGS_FILE).exists():
+            return f"{SETTINGS_FILE} is valid."
+        return f"There is no {SETTINGS_FILE}, so the defaults apply."
 
     def check_plugins(self) -> str:
-        used = [plugin for group in listing.GROUPS for plugin in plugins.available(group).values()]
-        if problems := list(filter(None, map(listing.trouble, used))):
+        used: list[plugins.Plugin] = []
+        for group in listing.GROUPS:
+            used.extend(plugins.available(group).values())
+        problems = list(filter(None, map(listing.trouble, used)))
+        if problems:
             raise BobError(" ".join(problems))
         return ", ".join(sorted({plugin.origin for plugin in used})) + "."
 
@@ -58,8 +67,9 @@ class _Doctor:
         for _ in range(3):
             reply = model.complete("", messages, [_ECHO])
             if any(call.name == "echo" and not call.problem for call in reply.calls):
-                native = getattr(model, "native_tools", False)
-                return f"{model.name} made a tool call{'' if native else ', through the text protocol'}."
+                if getattr(model, "native_tools", False):
+                    return f"{model.name} made a tool call."
+                return f"{model.name} made a tool call, through the text protocol."
             messages += [Reply(reply.text), Prompt("That was no call. Call the tool echo.")]
         raise BobError(f"{model.name} answers, but makes no tool call. Choose a stronger model.")
 
@@ -73,16 +83,25 @@ class _Doctor:
     def check_token(self) -> str:
         if not self.repository:
             raise _Skipped("No repository is named, and there is no remote. Local commands need no token.")
-        (server, path), kind = remote_of(self.checkout), forge_of(self.checkout)
-        by_default = server == "https://gitlab.com" and forges.kind() == "gitlab"
-        if path == self.repository and kind != "github" and not (forges.has_address() or by_default):
-            token = "GITLAB_API_KEY" if kind == "gitlab" else f"{kind.upper()}_TOKEN"
-            raise BobError(f"The remote is not on GitHub. Set `GIT_SERVER_URL` to `{server}`, and set `{token}`.")
-        return open_forge(self.repository).check_token()
+        self._check_address()
+        return registry.open_forge(self.repository).writer.check_token()
+
+    def _check_address(self) -> None:
+        """Raise if the repository is the remote's, but the environment leads to another server."""
+        remote = remote_of(self.checkout)
+        platform = platform_of(self.checkout)
+        if remote.repository != self.repository or platform is registry.DEFAULT or registry.has_address():
+            return
+        if remote.server == platform.default_server and registry.current() is platform:
+            return
+        raise BobError(
+            f"The remote is not on {registry.DEFAULT.title}. Set `GIT_SERVER_URL` to `{remote.server}`, "
+            f"and set `{platform.token_variables[0]}`."
+        )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Exit with 1 if anything needs mending."""
+    """Print one line per check, and exit with 1 if any fails."""
     doctor = _Doctor(arguments.repository or "")
     checks: dict[str, Callable[[], str]] = {
         "settings": doctor.check_settings,
@@ -91,13 +110,17 @@ def run(arguments: argparse.Namespace) -> int:
         "sandbox": doctor.check_sandbox,
         "token": doctor.check_token,
     }
-    failed = False
+    exit_code = 0
     for name, check in checks.items():
         try:
-            state, text = "ok", check()
+            _print_result("ok", name, check())
         except _Skipped as reason:
-            state, text = "skip", str(reason)
+            _print_result("skip", name, str(reason))
         except BobError as error:
-            state, text, failed = "FAIL", str(error), True
-        print(inert(f"{state:<5}{name:<9}{text}"), flush=True)
-    return int(failed)
+            _print_result("FAIL", name, str(error))
+            exit_code = 1
+    return exit_code
+
+
+def _print_result(state: str, name: str, text: str) -> None:
+    print(inert(f"{state:<5}{name:<9}{text}"), flush=True)

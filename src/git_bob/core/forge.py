@@ -168,3 +168,4 @@ class Forge:
 
     reader: ForgeReader
     writer: ForgeWriter
+    is_dry: bool = False

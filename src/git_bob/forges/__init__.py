@@ -1,1 +1,1 @@
-"""One adapter per place that holds issues and pull requests."""
+"""The places that hold issues and pull requests: one folder each, and one line in `registry`."""

@@ -19,26 +19,35 @@ def origin(url: str) -> str:
         parts = urlsplit(url)
     except ValueError:
         return ""
-    return "" if "@" in parts.netloc or "\\" in url else f"{parts.scheme}://{parts.netloc}".lower()
+    if "@" in parts.netloc or "\\" in url:
+        return ""
+    return f"{parts.scheme}://{parts.netloc}".lower()
 
 
 def path_of(url: str, server: str = "") -> str:
     """An address's path below a server's own. Nothing if a `.` or `..` in it would make a client ask for another."""
     path = urlsplit(url).path.removeprefix(urlsplit(server).path)
-    return path if {".", ".."}.isdisjoint(re.split(r"[/\\]", unquote(path))) else ""
+    segments = re.split(r"[/\\]", unquote(path))
+    if "." in segments or ".." in segments:
+        return ""
+    return path
+
+
+def no_netrc(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """An `auth` that adds nothing. Without one, requests would add a login from ~/.netrc."""
+    return request
 
 
 def download(url: str, is_ours: Callable[[str], bool], headers: Mapping[str, str] | None = None) -> bytes:
-    """A file's bytes. `is_ours` judges each origin, and the headers go to the first one alone."""
-    first = origin(url)
+    """Download a file. `is_ours` judges each origin on the way, and the headers go to the first one alone."""
+    first_origin = origin(url)
     for _ in range(MAX_REDIRECTS):
         if not is_ours(origin(url)):
             raise ForgeError("It leads to a host that is not the forge's own.", 400)
-        sent = headers if origin(url) == first else None
+        sent = headers if origin(url) == first_origin else None
         try:
-            # With an `auth`, requests adds no login from ~/.netrc.
             with requests.get(
-                url, headers=sent, auth=lambda same: same, timeout=TIMEOUT_SECONDS, stream=True, allow_redirects=False
+                url, headers=sent, auth=no_netrc, timeout=TIMEOUT_SECONDS, stream=True, allow_redirects=False
             ) as response:
                 if not response.is_redirect:
                     return _body(response)
@@ -51,14 +60,18 @@ def download(url: str, is_ours: Callable[[str], bool], headers: Mapping[str, str
 def _body(response: requests.Response) -> bytes:
     if not response.ok:
         raise ForgeError(f"The forge answered {response.status_code}.", response.status_code)
-    # Asked for a file's bytes, GitHub answers with a listing if the path is a folder.
-    if "raw" in str(response.request.headers.get("accept")) and response.headers.get("content-type", "").startswith(
-        "application/json;"
-    ):
+    if _is_folder_listing(response):
         raise ForgeError("It is a folder.", 404)
     data = bytearray()
     for chunk in response.iter_content(1 << 16):
         data += chunk
-        if max(len(data), int(response.headers.get("content-length", 0))) > MAX_DOWNLOAD_BYTES:
+        announced = int(response.headers.get("content-length", 0))
+        if max(len(data), announced) > MAX_DOWNLOAD_BYTES:
             raise ForgeError(f"It is larger than {MAX_DOWNLOAD_BYTES // 10**6} MB.", 413)
     return bytes(data)
+
+
+def _is_folder_listing(response: requests.Response) -> bool:
+    """Whether a request for a file's raw bytes got JSON, which is how GitHub answers for a folder."""
+    asked_for_bytes = "raw" in str(response.request.headers.get("accept"))
+    return asked_for_bytes and response.headers.get("content-type", "").startswith("application/json;")

@@ -1,107 +1,104 @@
-"""Which forge the environment speaks of, and where it is. No client is imported before one is opened."""
+"""The table of forges, and the choice among them. Importing this loads no client."""
 
-import re
-from typing import TYPE_CHECKING
+from pathlib import Path
 from urllib.parse import urlsplit
 
-from git_bob.core.environ import credential, env
+from git_bob.core.environ import env
 from git_bob.core.errors import BobError
+from git_bob.core.forge import Forge
+from git_bob.forges.gitea.platform import Forgejo, Gitea
+from git_bob.forges.github.platform import GitHub
+from git_bob.forges.gitlab.platform import GitLab
+from git_bob.forges.platform import Platform
 
-if TYPE_CHECKING:
-    from git_bob.forges.gitea import Gitea
-    from git_bob.forges.gitlab import GitLab
-
-KINDS = ("github", "gitlab", "gitea", "forgejo")
-
-
-def kind_of_host(host: str) -> str:
-    """The forge that a host's name gives away, or nothing."""
-    words = re.split(r"[.-]", host.lower())
-    return "forgejo" if host.lower() == "codeberg.org" else next((kind for kind in KINDS if kind in words), "")
-
-
-def _in_gitea_actions() -> bool:
-    return bool(env("GITEA_ACTIONS", "FORGEJO_ACTIONS")) or env("GITHUB_API_URL").rstrip("/").endswith("/api/v1")
-
-
-def kind() -> str:
-    """`github`, `gitlab` or `gitea`, which stands for Forgejo too. A runner's variables count before any token."""
-    return _named_kind().replace("forgejo", "gitea")
+PLATFORMS: tuple[Platform, ...] = (
+    GitHub(),
+    GitLab(),
+    Gitea(),
+    Forgejo(),
+)
+# The forge that is meant where nothing points to another.
+DEFAULT = PLATFORMS[0]
+NAMES = tuple(platform.name for platform in PLATFORMS)
 
 
-def _named_kind() -> str:
-    if named := env("GIT_BOB_FORGE").lower():
-        if named not in KINDS:
-            raise BobError(f"`GIT_BOB_FORGE` takes {', '.join(KINDS)}, not `{named}`.")
-        return named
-    if _in_gitea_actions():
-        return "gitea"
-    if env("GITHUB_SERVER_URL", "GITHUB_API_URL", "GITHUB_EVENT_NAME"):
-        return "github"
-    if env("GITLAB_CI", "TRIGGER_PAYLOAD"):
-        return "gitlab"
-    server = env("GIT_SERVER_URL")
-    if known := kind_of_host(urlsplit(server).hostname or ""):
-        return known
-    if not server and env("GITHUB_API_KEY", "GITHUB_TOKEN"):
-        return "github"
-    gitlab, gitea = env("GITLAB_API_KEY"), env("GITEA_TOKEN", "FORGEJO_TOKEN")
-    if gitlab and gitea:
-        raise BobError("There are tokens for both GitLab and Gitea. Set `GIT_BOB_FORGE` to the one that you mean.")
-    return "gitlab" if gitlab else "gitea" if gitea else "github"
+def named(name: str) -> Platform:
+    """The forge with one of the `NAMES`."""
+    return PLATFORMS[NAMES.index(name)]
+
+
+def current() -> Platform:
+    """The forge that the environment speaks of. A runner's variables count before any address or token."""
+    return _by_choice() or _by_runner() or _by_host(env("GIT_SERVER_URL")) or _by_token() or DEFAULT
+
+
+def of_checkout(checkout: Path, server: str) -> Platform:
+    """The forge that a checkout points to, by the server of its remote or else by its files."""
+    return _by_host(server) or _by_files(checkout) or DEFAULT
 
 
 def has_address() -> bool:
     """Whether a variable says where the forge is."""
-    return bool(env("GIT_SERVER_URL", "CI_SERVER_URL", "GITHUB_SERVER_URL", "GITHUB_API_URL"))
+    return any(env(*platform.address_variables) for platform in PLATFORMS)
 
 
-def open_gitlab(repository: str, dry_run: bool = False) -> "GitLab":
-    """A project on GitLab. Only a dry run does without a token."""
-    from git_bob.forges.gitlab import GitLab
+def open_forge(repository: str, dry_run: bool = False, quiet: bool = False) -> Forge:
+    """Open a repository on the current forge. A dry run needs no token, and prints its writes unless `quiet`."""
+    forge = current().open(repository, token_optional=dry_run)
+    if not dry_run:
+        return forge
 
-    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)+", repository):
-        raise BobError(f"`{repository}` is not a project. Write it as `group/name` or `group/subgroup/name`.")
-    if not (token := credential("GITLAB_API_KEY")) and not dry_run:
-        raise BobError("There is no token for GitLab. Set `GITLAB_API_KEY` to an access token with the scope `api`.")
-    return GitLab(_address(env("GIT_SERVER_URL", "CI_SERVER_URL") or "https://gitlab.com"), repository, token)
+    from git_bob.forges.local.writers import DryRunWriter
 
-
-def open_gitea(repository: str, dry_run: bool = False) -> "Gitea":
-    """A repository on Gitea or Forgejo. Only a dry run does without a token."""
-    from git_bob.forges.gitea import Gitea
-
-    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
-        raise BobError(f"`{repository}` is not a repository. Write it as `owner/name`.")
-    # Only on these runners do GitHub's variables speak of this forge. Elsewhere they hold a token for GitHub.
-    if _in_gitea_actions():
-        server = env("GIT_SERVER_URL", "GITHUB_SERVER_URL")
-        token = credential("GITHUB_API_KEY", "GITEA_TOKEN", "FORGEJO_TOKEN", "GITHUB_TOKEN")
-    else:
-        server, token = env("GIT_SERVER_URL"), credential("GITEA_TOKEN", "FORGEJO_TOKEN")
-    if not token and not dry_run:
-        raise BobError("There is no token for Gitea or Forgejo. Set `GITEA_TOKEN` or `FORGEJO_TOKEN`.")
-    return Gitea(_address(server), repository, token)
+    return Forge(forge.reader, DryRunWriter(quiet), is_dry=True)
 
 
-def _address(server: str) -> str:
-    if not re.match(r"https?://[^/]", server):
-        raise BobError("Set `GIT_SERVER_URL` to the forge's address, such as `https://git.example.org`.")
-    return server.rstrip("/")
+def _by_choice() -> Platform | None:
+    name = env("GIT_BOB_FORGE").lower()
+    if not name:
+        return None
+    if name not in NAMES:
+        raise BobError(f"`GIT_BOB_FORGE` takes {', '.join(NAMES)}, not `{name}`.")
+    return named(name)
 
 
-def thread_number(text: str, is_pull: bool = False) -> int:
-    """The number that `12`, `#12` or `!12` stands for. With `is_pull`, a bare one is a pull request's."""
-    if not re.fullmatch(r"[#!]?[0-9]+", text):
-        raise BobError(f"`{text}` is not the number of an issue or pull request.")
-    number, is_pull = int(text.lstrip("#!")), text[0] == "!" or (is_pull and text[0] != "#")
-    return -number if is_pull and kind() == "gitlab" else number
+def _by_runner() -> Platform | None:
+    # The imitators are asked first, or their runners would be taken for GitHub's.
+    imitators = [platform for platform in PLATFORMS if platform.imitates_github]
+    for platform in (*imitators, *PLATFORMS):
+        if platform.in_ci():
+            return platform
+    return None
 
 
-def log_url(repository: str) -> str:
-    """The page of the running CI job, or nothing."""
-    if kind() == "gitlab":
-        return env("CI_JOB_URL")
-    # Gitea's pages count runs within the repository.
-    server, run = env("GITHUB_SERVER_URL"), env("GITHUB_RUN_NUMBER" if kind() == "gitea" else "GITHUB_RUN_ID")
-    return f"{server.rstrip('/')}/{env('GITHUB_REPOSITORY') or repository}/actions/runs/{run}" if server and run else ""
+def _by_host(server: str) -> Platform | None:
+    host = urlsplit(server).hostname or ""
+    for platform in PLATFORMS:
+        if platform.matches_host(host):
+            return platform
+    return None
+
+
+def _by_files(checkout: Path) -> Platform | None:
+    for platform in PLATFORMS:
+        if platform.matches_checkout(checkout):
+            return platform
+    return None
+
+
+def _by_token() -> Platform | None:
+    # Many shells hold a token for GitHub, so beside the address of an unknown server that token says nothing.
+    if env(*DEFAULT.token_variables) and not env("GIT_SERVER_URL"):
+        return DEFAULT
+    found = [platform for platform in PLATFORMS if platform is not DEFAULT and env(*platform.token_variables)]
+    if not found:
+        return None
+    first = found[0]
+    for other in found[1:]:
+        # Forges that read the same variables share an adapter, so either will do.
+        if set(other.token_variables) != set(first.token_variables):
+            raise BobError(
+                f"There are tokens for both {first.title} and {other.title}. "
+                "Set `GIT_BOB_FORGE` to the one that you mean."
+            )
+    return first

@@ -56,10 +56,13 @@ class ChangedFile(TypedDict):
 
 
 def summary(issue: Issue) -> Summary:
-    """An issue for a list."""
-    state = "open" if issue.open else "closed"
+    """An issue as a list shows it."""
     return Summary(
-        number=issue.number, title=without_invisible(issue.title), author=issue.author, state=state, url=issue.url
+        number=issue.thread.number,
+        title=without_invisible(issue.title),
+        author=issue.author,
+        state="open" if issue.open else "closed",
+        url=issue.url,
     )
 
 

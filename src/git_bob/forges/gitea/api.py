@@ -1,18 +1,20 @@
-"""The connection to Gitea or Forgejo. PyGithub does not fit: it would stop after the first page of a list."""
+"""Requests to Gitea or Forgejo. PyGithub does not fit: it would stop after the first page of a list."""
 
 from typing import Any
 
 import requests
 
-from git_bob.forges.rest import TIMEOUT_SECONDS, Json, Rest
+from git_bob.forges.downloads import no_netrc
+from git_bob.forges.payloads import Json
+from git_bob.forges.rest import TIMEOUT_SECONDS, RestApi
 
 
-class Api(Rest):
+class Api(RestApi):
     """Requests about one repository."""
 
     name = "The forge"
-    token_cure = "Check the token: the action's `token` input, or `GITEA_TOKEN` or `FORGEJO_TOKEN`."
-    access_cure = (
+    token_advice = "Check the token: the action's `token` input, or `GITEA_TOKEN` or `FORGEJO_TOKEN`."
+    access_advice = (
         "The token needs the scopes `write:repository`, `write:issue` and `read:user`, and its account write access."
     )
 
@@ -21,12 +23,24 @@ class Api(Rest):
         self.url = f"{server}/api/v1"
         self.headers = {"Authorization": f"token {token}"} if token else {}
         self._session = requests.Session()
-        # With an `auth`, requests adds no login from ~/.netrc.
-        self._session.auth = lambda same: same
+        self._session.auth = no_netrc
 
-    def _send(self, doing: str, verb: str, path: str, query: Json, body: Json | None) -> requests.Response:
+    def pages(self, action: str, path: str, **query: Any) -> list[Json]:
+        # The server chooses the size of a page, not every list links to its next one, and some come whole.
+        items: dict[int, Json] = {}
+        page = 1
+        while True:
+            found, total = self.read(action, path, _items_and_total, **query, limit=100, page=page)
+            count_before = len(items)
+            for item in found or []:
+                items[item["id"]] = item
+            if len(items) == count_before or (total and len(items) >= int(total)):
+                return list(items.values())
+            page += 1
+
+    def _send(self, action: str, method: str, path: str, query: Json, body: Json | None) -> requests.Response:
         response = self._session.request(
-            verb,
+            method,
             self.url + path,
             params=query,
             json=body,
@@ -34,28 +48,21 @@ class Api(Rest):
             timeout=TIMEOUT_SECONDS,
             stream=True,
             # A redirected write would arrive as a read, and seem to have worked.
-            allow_redirects=verb == "GET",
+            allow_redirects=method == "GET",
         )
         if response.status_code < 300:
             return response
         with response:
-            try:
-                said = response.json()["message"]
-            except (ValueError, KeyError, TypeError):
-                said = response.reason
-        raise self.refusal(doing, response.status_code, said, response.headers.get("retry-after", ""))
-
-    def pages(self, doing: str, path: str, **query: Any) -> list[Json]:
-        # The server chooses the size of a page, not every list links to its next one, and some come whole.
-        items: dict[int, Json] = {}
-        page = 0
-        while True:
-            page, known = page + 1, len(items)
-            found, total = self.read(doing, path, _with_total, **query, limit=100, page=page)
-            items |= {item["id"]: item for item in found or []}
-            if len(items) == known or (total and len(items) >= int(total)):
-                return list(items.values())
+            reason = _reason(response)
+        raise self.error_for(action, response.status_code, reason, response.headers.get("retry-after", ""))
 
 
-def _with_total(response: requests.Response) -> tuple[Any, str]:
+def _reason(response: requests.Response) -> object:
+    try:
+        return response.json()["message"]
+    except (ValueError, KeyError, TypeError):
+        return response.reason
+
+
+def _items_and_total(response: requests.Response) -> tuple[Any, str]:
     return response.json(), response.headers.get("x-total-count", "")

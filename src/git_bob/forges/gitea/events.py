@@ -1,80 +1,128 @@
-"""From the payload of a Gitea or Forgejo Actions event to a request."""
+"""From the payload of a Gitea or Forgejo Actions event to a request. Most are rewritten into GitHub's and read so."""
 
 import contextlib
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from git_bob.core.environ import agent_name
-from git_bob.core.threads import Command, Post, Request
-from git_bob.forges.choice import open_gitea
-from git_bob.forges.gitea_json import to_pull_request
-from git_bob.intake import events
-from git_bob.intake.events import Ignored, command_in
+from git_bob.core.threads import Command, Post, PullRequest, Request, ThreadId
+from git_bob.forges.events import Ignored, command_in
+from git_bob.forges.gitea.parsing import to_pull_request
+from git_bob.forges.github import events as github_events
+from git_bob.forges.payloads import Json
+
+if TYPE_CHECKING:
+    from git_bob.forges.gitea.client import Client
+    from git_bob.forges.gitea.reader import GiteaReader
 
 
-def request_from(event: str, payload: dict[str, Any], dry_run: bool) -> Request:
-    """The request in an event. Only a review costs an API call before it is known to be for the bot."""
-    pull = to_pull_request(payload["pull_request"]) if payload.get("pull_request") else None
-    if pull and pull.fork:
-        raise _from_a_fork(payload["repository"]["full_name"], pull.number)
-    if pull and payload.get("action") == "reviewed":
-        return _in_review(payload, pull.number, dry_run)
+def request_in(event: str, payload: Json, dry_run: bool) -> Request:
+    """The request in an event. Raises `Ignored`. Only a review costs an API call before it is known to be one."""
+    pull = None
+    if payload.get("pull_request"):
+        pull = to_pull_request(payload["pull_request"])
+        if pull.fork:
+            raise _from_a_fork(payload["repository"]["full_name"], pull.thread)
+        if payload.get("action") == "reviewed":
+            return _request_in_review(payload, pull.thread, dry_run)
+    request = github_events.request_in(event, _as_github_payload(event, payload, pull))
 
-    like_github = {key: value for key, value in payload.items() if key != "pull_request"}
-    if pull and event == "pull_request":
-        like_github["pull_request"] = payload["pull_request"] | {"draft": pull.draft}
-        like_github["action"] = payload["action"].replace("synchronized", "synchronize")
-        if payload["action"] != "review_requested":
-            like_github["requested_reviewer"] = None
-    request = events.request_from(event, like_github)
-
-    forge = open_gitea(request.repository, dry_run)
-    # Unlike on GitHub, this holds for comments too.
+    client, reader = _connect(request.repository, dry_run)
+    thread = request.issue.thread
+    # Unlike on GitHub, a comment on a fork's pull request gets no secrets either.
     needs_a_model = request.command.trigger != "prove"
-    if needs_a_model and request.issue.is_pull and not pull and forge.pull_request(request.issue.number).fork:
-        raise _from_a_fork(request.repository, request.issue.number)
-    reader = forge.reader
-    post = replace(request.post, role=reader.role_of(request.post.author))
+    if needs_a_model and request.issue.is_pull and pull is None and reader.pull_request(thread).fork:
+        raise _from_a_fork(request.repository, thread)
     if event == "issue_comment":
-        post = reader.post("comment", payload["comment"])
-    return replace(request, issue=reader.issue(payload.get("issue") or payload["pull_request"]), post=post)
+        post = client.parser.post("comment", payload["comment"])
+    else:
+        post = replace(request.post, role=client.access.role(request.post.author))
+    issue = client.parser.issue(payload.get("issue") or payload["pull_request"])
+    return replace(request, issue=issue, post=post)
 
 
-def _from_a_fork(repository: str, number: int) -> Ignored:
+def push_in(event: str, payload: Json) -> Request | None:
+    """The request to prove a pull request, if the event brings new code to it, whoever pushed that."""
+    return github_events.push_in(event, _with_github_action(payload))
+
+
+def _connect(repository: str, dry_run: bool) -> tuple["Client", "GiteaReader"]:
+    # Only an event that may be for the bot pays for these imports.
+    from git_bob.forges.gitea.client import Client
+    from git_bob.forges.gitea.reader import GiteaReader
+
+    client = Client.from_env(repository, token_optional=dry_run)
+    return client, GiteaReader(client)
+
+
+def _with_github_action(payload: Json) -> Json:
+    if payload.get("action") == "synchronized":
+        return payload | {"action": "synchronize"}
+    return payload
+
+
+def _as_github_payload(event: str, payload: Json, pull: PullRequest | None) -> Json:
+    """The payload as GitHub would send it: with a pull request only in that event, and a reviewer only if asked."""
+    if pull is None or event != "pull_request":
+        return {key: value for key, value in payload.items() if key != "pull_request"}
+    rewritten = dict(_with_github_action(payload))
+    rewritten["pull_request"] = payload["pull_request"] | {"draft": pull.draft}
+    if payload["action"] != "review_requested":
+        rewritten["requested_reviewer"] = None
+    return rewritten
+
+
+def _from_a_fork(repository: str, thread: ThreadId) -> Ignored:
     return Ignored(
         "the events of a fork's pull request carry no secrets, so no model can be asked. A maintainer can run "
-        f"`git-bob review-pull-request {repository} {number}` in a terminal"
+        f"`git-bob review-pull-request {repository} {thread.number}` in a terminal"
     )
 
 
-def _in_review(payload: dict[str, Any], number: int, dry_run: bool) -> Request:
-    """The payload has neither the review's id nor its inline comments."""
-    repository, pull = payload["repository"], payload["pull_request"]
-    forge = open_gitea(repository["full_name"], dry_run)
-    author, body = payload["sender"]["login"], payload["review"]["content"]
+def _request_in_review(payload: Json, thread: ThreadId, dry_run: bool) -> Request:
+    """The first command in a review. The payload has neither the review's id nor its inline comments."""
+    repository = payload["repository"]
+    pull = payload["pull_request"]
+    client, reader = _connect(repository["full_name"], dry_run)
     # Despite its name, this counts the reviews that had been submitted.
-    commands = _commands_in(forge.find_review(number, author, body, pull.get("review_comments") or 0))
+    place = pull.get("review_comments") or 0
+    posts = reader.find_review(thread, payload["sender"]["login"], payload["review"]["content"], place)
+    commands = _commands_in(posts)
     if not commands:
         raise Ignored(f"the review holds no command for {agent_name()}")
     post, command = commands[0]
-    threads = forge.review_threads(number) if post.kind == "review-comment" else []
+    review_thread = _conversation_of(reader, thread, post)
+    remark = ""
     # A review is one event, however many comments it has.
-    rest = f"The review holds {len(commands)} commands, and only this one is served. Give the others one at a time."
+    if len(commands) > 1:
+        remark = (
+            f"The review holds {len(commands)} commands, and only this one is served. Give the others one at a time."
+        )
     return Request(
         id=f"{post.kind}-{post.id}",
         repository=repository["full_name"],
         default_branch=repository["default_branch"],
-        issue=forge.reader.issue(pull),
+        issue=client.parser.issue(pull),
         post=post,
         command=command,
-        review_thread=next((thread.posts[0].id for thread in threads if post in thread.posts), None),
+        review_thread=review_thread,
         head_commit=pull["head"]["sha"],
-        remark=rest if len(commands) > 1 else "",
+        remark=remark,
     )
 
 
+def _conversation_of(reader: "GiteaReader", thread: ThreadId, post: Post) -> int | None:
+    """The id of the first comment in the inline conversation that holds a post."""
+    if post.kind != "review-comment":
+        return None
+    for conversation in reader.review_threads(thread):
+        if post in conversation.posts:
+            return conversation.posts[0].id
+    return None
+
+
 def _commands_in(posts: list[Post]) -> list[tuple[Post, Command]]:
-    """In their order. An unknown word counts only where there is no command, and then gets a hint."""
+    """The posts with a command, in their order. An unknown word counts only where no known one is, and gets a hint."""
     from git_bob.core import plugins
 
     found = []
@@ -84,4 +132,5 @@ def _commands_in(posts: list[Post]) -> list[tuple[Post, Command]]:
     if len(found) < 2:
         return found
     triggers = plugins.available(plugins.TRIGGERS)
-    return [(post, command) for post, command in found if command.trigger in triggers] or found[:1]
+    known = [(post, command) for post, command in found if command.trigger in triggers]
+    return known or found[:1]

@@ -1,44 +1,70 @@
-"""The CI jobs that failed on Gitea or Forgejo."""
+"""The failed CI jobs of a commit on Gitea or Forgejo."""
 
-import contextlib
 import re
 
 from git_bob.core.errors import ForgeError
 from git_bob.core.log import log
 from git_bob.core.threads import FailedJob
 from git_bob.forges.downloads import download, origin
-from git_bob.forges.gitea_api import Api
-from git_bob.forges.rest import KEPT_LOG_BYTES, MAX_JOBS, Json
+from git_bob.forges.gitea.api import Api
+from git_bob.forges.payloads import Json, find_item
+from git_bob.forges.rest import MAX_JOBS, MAX_LOG_BYTES
+
+_JOB_PAGE = re.compile(r"/actions/runs/(?P<run>\d+)/jobs/\d+$")
 
 
-def failed_jobs(api: Api, page: str, commit: str) -> list[FailedJob]:
-    """The first few failed statuses, which any CI reports, with the logs of Actions. `page` is the repository's."""
-    statuses = sorted(api.pages("list the CI jobs", f"commits/{commit}/statuses"), key=lambda item: item["id"])
-    newest = {item["context"]: item for item in statuses}
-    failed = [item for item in newest.values() if item["status"] in ("failure", "error")][:MAX_JOBS]
-    return [FailedJob(item["context"], _log(api, page, commit, item) or item["description"]) for item in failed]
+def failed_jobs(api: Api, repository_url: str, commit: str) -> list[FailedJob]:
+    """The first few failed statuses, which any CI reports, with the logs of those that Actions ran."""
+    statuses = api.pages("list the CI jobs", f"commits/{commit}/statuses")
+    statuses.sort(key=lambda status: status["id"])
+    newest = {status["context"]: status for status in statuses}
+    failed = [status for status in newest.values() if status["status"] in ("failure", "error")]
+    jobs = []
+    for status in failed[:MAX_JOBS]:
+        text = _log(api, repository_url, commit, status) or status["description"]
+        jobs.append(FailedJob(status["context"], text))
+    return jobs
 
 
-def _log(api: Api, page: str, commit: str, status: Json) -> str:
-    place = re.search(r"/actions/runs/(\d+)/jobs/\d+$", status["target_url"])
-    if not place:
+def _log(api: Api, repository_url: str, commit: str, status: Json) -> str:
+    page = _JOB_PAGE.search(status["target_url"])
+    if not page:
         return ""
     # The API shows logs to the repository's owner alone, but a public repository's pages show them to all.
-    with contextlib.suppress(ForgeError):
-        data = download(f"{page}{place[0]}/logs", lambda address: address == origin(page))
-        if not data.lstrip().startswith(b"<"):
-            return data[-KEPT_LOG_BYTES:].decode(errors="replace")
+    public_log = _log_from_page(repository_url + page[0])
+    if public_log is not None:
+        return public_log
     try:
-        # A status is named `workflow / job (event)`.
-        return _through_api(api, commit, place[1], status["context"].partition(" / ")[2].rpartition(" (")[0])
+        return _log_from_api(api, commit, page["run"], _job_name(status))
     except ForgeError as error:
         log.warning("The log of %s is not available (%d): it takes an owner's token.", status["context"], error.status)
         return ""
 
 
-def _through_api(api: Api, commit: str, run_number: str, name: str) -> str:
-    for run in api.get("list the CI runs", "actions/runs", head_sha=commit)["workflow_runs"]:
-        if run["html_url"].endswith(f"/{run_number}"):
-            jobs = api.get("list the CI jobs", f"actions/runs/{run['id']}/jobs", status="failure")["jobs"]
-            return next((api.log(f"actions/jobs/{job['id']}/logs") for job in jobs if job["name"] == name), "")
-    return ""
+def _job_name(status: Json) -> str:
+    """The job in a status that is named `workflow / job (event)`."""
+    _, _, job_and_event = str(status["context"]).partition(" / ")
+    return job_and_event.rpartition(" (")[0]
+
+
+def _log_from_page(job_url: str) -> str | None:
+    try:
+        data = download(f"{job_url}/logs", lambda address: address == origin(job_url))
+    except ForgeError:
+        return None
+    is_html = data.lstrip().startswith(b"<")
+    if is_html:
+        return None
+    return data[-MAX_LOG_BYTES:].decode(errors="replace")
+
+
+def _log_from_api(api: Api, commit: str, run_number: str, job_name: str) -> str:
+    runs = api.get("list the CI runs", "actions/runs", head_sha=commit)["workflow_runs"]
+    matching = [run for run in runs if run["html_url"].endswith(f"/{run_number}")]
+    if not matching:
+        return ""
+    jobs = api.get("list the CI jobs", f"actions/runs/{matching[0]['id']}/jobs", status="failure")["jobs"]
+    job = find_item(jobs, name=job_name)
+    if not job:
+        return ""
+    return api.log(f"actions/jobs/{job['id']}/logs")

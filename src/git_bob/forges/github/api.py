@@ -1,30 +1,48 @@
-"""The connection to GitHub: PyGithub without its pauses and blind retries, and with errors that name a cure."""
+"""Requests to GitHub: PyGithub without its pauses and blind retries, and with errors that say what to do."""
 
 import functools
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import requests
 from github import Auth, Github, GithubException, RateLimitExceededException
 
 from git_bob.core.errors import ForgeError
-from git_bob.forges.github_json import Json
+from git_bob.forges.payloads import Json
 from git_bob.forges.rest import TIMEOUT_SECONDS
 from git_bob.forges.retry import Throttled, with_retries
 
 T = TypeVar("T")
 
+# A token's permissions, as messages name them.
+READ_ACTIONS = "`actions: read`"
+READ_CHECKS = "`checks: read`"
+READ_CONTENTS = "`contents: read`"
+READ_ISSUES = "`issues: read`"
+READ_PULLS = "`pull-requests: read`"
+WRITE_CONTENTS = "`contents: write`"
+WRITE_ISSUES = "`issues: write`"
+WRITE_PULLS = "`pull-requests: write`"
+
 # GitHub allows 80 content-creating requests a minute. Only a run that makes many of them needs to slow down.
 UNPACED_WRITES = 20
 
+_NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
+
 
 class Api:
-    """Requests about one repository."""
+    """Requests about one repository.
+
+    An `action` completes "GitHub refused to …", and `needs` is the permission that such a message asks for. A path
+    without a leading slash is below the repository.
+    """
 
     def __init__(self, url: str, repository: str, auth: Auth.Auth | None) -> None:
-        self.client = Github(
+        self.url = url
+        self.repository = repository
+        self.sdk = Github(
             auth=auth,
             base_url=url,
             timeout=TIMEOUT_SECONDS,
@@ -33,81 +51,143 @@ class Api:
             seconds_between_requests=None,
             seconds_between_writes=None,
         )
-        self.repository = repository
         self._writes = 0
 
-    def guarded(self, doing: str, send: Callable[[], T], applied: Callable[[], T | None] | None = None) -> T:
-        """Make a PyGithub call. `doing` completes "GitHub refused to …", and may end in "|permission"."""
+    def call(
+        self, action: str, send: Callable[[], T], applied: Callable[[], T | None] | None = None, *, needs: str = ""
+    ) -> T:
+        """Make a PyGithub call with retries, and raise its failures as `ForgeError`."""
 
-        def translated() -> T:
+        def send_once() -> T:
             try:
                 return send()
             except GithubException as error:
-                raise _explained(doing, error) from error
+                raise _error_for(action, needs, error) from error
             except requests.RequestException as error:
-                what = doing.partition("|")[0]
-                raise ForgeError(f"GitHub did not answer when asked to {what} ({type(error).__name__}).") from error
+                raise ForgeError(f"GitHub did not answer when asked to {action} ({type(error).__name__}).") from error
 
-        return with_retries(translated, applied)
+        return with_retries(send_once, applied)
 
-    def _path(self, path: str) -> str:
-        return path if path.startswith("/") else f"/repos/{self.repository}/{path}".rstrip("/")
+    def get(
+        self, action: str, path: str, *, needs: str = "", headers: dict[str, str] | None = None, **query: Any
+    ) -> Any:
+        """Get one page or object."""
+        _, data = self._get(action, self._path(path), query or None, headers, needs)
+        return data
 
-    def get(self, doing: str, path: str, headers: dict[str, str] | None = None, **query: Any) -> Any:
-        """One page or object. A path without a leading slash is below the repository."""
-        requester = self.client.requester
-        return self.guarded(
-            doing, lambda: requester.requestJsonAndCheck("GET", self._path(path), query or None, headers)[1]
-        )
+    def location(self, action: str, path: str, *, needs: str = "") -> str:
+        """Get the address to which a path redirects."""
+        reply_headers, _ = self._get(action, self._path(path), None, None, needs)
+        return str(reply_headers["location"])
 
     def pages(
-        self, doing: str, path: str, key: str = "", headers: dict[str, str] | None = None, **query: Any
+        self,
+        action: str,
+        path: str,
+        *,
+        needs: str = "",
+        key: str = "",
+        headers: dict[str, str] | None = None,
+        **query: Any,
     ) -> list[Json]:
-        """Every item of a list. `key` names the list where the reply wraps it."""
+        """Get every item of a list. `key` names the list where the reply wraps it."""
         items: list[Json] = []
-        url, parameters = self._path(path), {**query, "per_page": 100}
-        while url:
-            told, page = self.guarded(
-                doing, functools.partial(self.client.requester.requestJsonAndCheck, "GET", url, parameters, headers)
-            )
+        url = self._path(path)
+        query["per_page"] = 100
+        while True:
+            reply_headers, page = self._get(action, url, query, headers, needs)
             items += page[key] if key else page
-            following = re.search(r'<([^>]+)>;\s*rel="next"', told.get("link", ""))
-            url, parameters = following[1] if following else "", {}
-        return items
+            next_page = _NEXT_PAGE.search(reply_headers.get("link", ""))
+            if not next_page:
+                return items
+            # That address holds the query already.
+            url = next_page[1]
+            query = {}
 
-    def write(self, doing: str, verb: str, path: str, body: Json, applied: Callable[[], Any] | None = None) -> Any:
-        """Change something. Without `applied`, sending the request twice must do no harm."""
+    def write(
+        self,
+        action: str,
+        method: str,
+        path: str,
+        body: Json,
+        applied: Callable[[], Any] | None = None,
+        *,
+        needs: str = "",
+    ) -> Any:
+        """Change something. Without `applied` (see `with_retries`), sending the request twice must do no harm."""
         self._writes += 1
         if self._writes > UNPACED_WRITES:
             time.sleep(1)
-        requester = self.client.requester
-        return self.guarded(
-            doing, lambda: requester.requestJsonAndCheck(verb, self._path(path), input=body)[1], applied
-        )
 
-    def graphql(self, doing: str, query: str, **variables: Any) -> Any:
-        """A GraphQL query, or a mutation that may be repeated."""
-        return self.guarded(doing, lambda: self.client.requester.graphql_query(query, variables)[1]["data"])
+        def send() -> Any:
+            _, data = self.sdk.requester.requestJsonAndCheck(method, self._path(path), input=body)
+            return data
+
+        return self.call(action, send, applied, needs=needs)
+
+    def graphql(self, action: str, query: str, *, needs: str = "", **variables: Any) -> Any:
+        """Run a GraphQL query, or a mutation that may be repeated."""
+        _, reply = self.call(action, lambda: self.sdk.requester.graphql_query(query, variables), needs=needs)
+        return reply["data"]
+
+    def graphql_nodes(
+        self, action: str, query: str, keys: tuple[str, ...], *, needs: str = "", **variables: Any
+    ) -> Iterator[Json]:
+        """Yield the nodes of the list that `keys` lead to. The query also takes `$owner`, `$name` and `$after`."""
+        owner, _, name = self.repository.partition("/")
+        cursor = None
+        while True:
+            page = self.graphql(action, query, needs=needs, owner=owner, name=name, **variables, after=cursor)
+            for key in keys:
+                page = page[key]
+            yield from page["nodes"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return
+            cursor = page["pageInfo"]["endCursor"]
+
+    def _get(
+        self, action: str, url: str, query: Json | None, headers: dict[str, str] | None, needs: str
+    ) -> tuple[Json, Any]:
+        send = functools.partial(self.sdk.requester.requestJsonAndCheck, "GET", url, query, headers)
+        return self.call(action, send, needs=needs)
+
+    def _path(self, path: str) -> str:
+        if path.startswith("/"):
+            return path
+        return f"/repos/{self.repository}/{path}".rstrip("/")
 
 
-def _explained(doing: str, error: GithubException) -> ForgeError:
-    what, _, permission = doing.partition("|")
-    data = error.data if isinstance(error.data, dict) else {}
-    details = [item.get("message", "") if isinstance(item, dict) else str(item) for item in data.get("errors") or []]
-    said = ": ".join(filter(None, [data.get("message", ""), *details])).rstrip(".")[:1000]
-    message = f"GitHub {'failed' if error.status >= 500 else 'refused'} to {what} ({error.status}: {said})."
+def _error_for(action: str, needs: str, error: GithubException) -> ForgeError:
+    reason = _reason(error)
+    verb = "failed" if error.status >= 500 else "refused"
+    message = f"GitHub {verb} to {action} ({error.status}: {reason})."
     if isinstance(error, RateLimitExceededException) or error.status == 429:
         return Throttled(message, error.status, error.headers or {})
-    if error.status == 401:
-        message += " Check the token: the action's `token` input, or `GITHUB_API_KEY` or `GITHUB_TOKEN`."
-    elif "not permitted to create" in said:
-        message += (
-            ' Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General.'
-        )
-    elif error.status == 404 and permission:
-        message += f" Check that it exists. If it does, the token needs `{permission}`."
-    elif error.status == 403 and permission:
-        message += f" The token needs `{permission}`: see `permissions` in the workflow."
-    elif error.status >= 500:
-        message += " Ask again later."
-    return ForgeError(message, error.status)
+    return ForgeError(f"{message} {_advice(error.status, reason, needs)}".strip(), error.status)
+
+
+def _reason(error: GithubException) -> str:
+    """What GitHub said, with the details of a failed validation."""
+    if not isinstance(error.data, dict):
+        return ""
+    parts = [error.data.get("message", "")]
+    for detail in error.data.get("errors") or []:
+        if isinstance(detail, dict):
+            parts.append(detail.get("message", ""))
+        else:
+            parts.append(str(detail))
+    return ": ".join(filter(None, parts)).rstrip(".")[:1000]
+
+
+def _advice(status: int, reason: str, needs: str) -> str:
+    if status == 401:
+        return "Check the token: the action's `token` input, or `GITHUB_API_KEY` or `GITHUB_TOKEN`."
+    if "not permitted to create" in reason:
+        return 'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General.'
+    if status == 404 and needs:
+        return f"Check that it exists. If it does, the token needs {needs}."
+    if status == 403 and needs:
+        return f"The token needs {needs}: see `permissions` in the workflow."
+    if status >= 500:
+        return "Ask again later."
+    return ""

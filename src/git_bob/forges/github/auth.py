@@ -6,25 +6,41 @@ from github import Auth
 
 from git_bob.core.environ import credential, env
 from git_bob.core.errors import BobError, ForgeError
-from git_bob.forges.github_api import Api
+from git_bob.forges.github.api import Api
 
 
-def login_from_env(api_url: str, repository: str) -> Auth.Auth | None:
-    """An App comes first, since a workflow always has a token too. PyGithub renews an App's token as it runs out."""
-    app_id, key = env("GITHUB_APP_ID"), env("GITHUB_APP_PRIVATE_KEY")
-    if not (app_id or key):
-        token = credential("GITHUB_API_KEY", "GITHUB_TOKEN")
-        return Auth.Token(token) if token else None
-    if not (app_id and key):
+def auth_from_env(api_url: str, repository: str) -> Auth.Auth | None:
+    """The login that the environment has, if any. An App comes first, since a workflow always has a token too."""
+    app_id = env("GITHUB_APP_ID")
+    key = env("GITHUB_APP_PRIVATE_KEY")
+    if app_id and key:
+        return _installation_auth(api_url, repository, _app_auth(app_id, key))
+    if app_id or key:
         raise BobError("A GitHub App needs both `GITHUB_APP_ID` and `GITHUB_APP_PRIVATE_KEY`.")
+    token = credential("GITHUB_API_KEY", "GITHUB_TOKEN")
+    if token:
+        return Auth.Token(token)
+    return None
+
+
+def _app_auth(app_id: str, key: str) -> Auth.AppAuth:
     try:
-        # A key in a `.env` file or a one-line secret has its line breaks written as \n.
-        app = Auth.AppAuth(
-            app_id, key.replace("\\n", "\n") if "-----BEGIN" in key else Path(key).expanduser().read_text()
-        )
+        app = Auth.AppAuth(app_id, _private_key(key))
         app.create_jwt()
     except Exception as error:
         raise BobError("`GITHUB_APP_PRIVATE_KEY` is neither an App's private key nor the path of one.") from error
+    return app
+
+
+def _private_key(key_or_path: str) -> str:
+    if "-----BEGIN" in key_or_path:
+        # A key in a `.env` file or a one-line secret has its line breaks written as \n.
+        return key_or_path.replace("\\n", "\n")
+    return Path(key_or_path).expanduser().read_text()
+
+
+def _installation_auth(api_url: str, repository: str, app: Auth.AppAuth) -> Auth.Auth:
+    """The App's login for one repository. PyGithub renews its token as it runs out."""
     try:
         installation = Api(api_url, repository, app).get("find the App's installation", "installation")
     except ForgeError as error:

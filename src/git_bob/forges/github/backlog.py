@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from git_bob.forges.github_api import Api
-from git_bob.forges.github_json import Json, moment
+from git_bob.forges.github.api import READ_ISSUES, Api
+from git_bob.forges.github.parsing import to_time
+from git_bob.forges.payloads import Json
 
 _LABELLED = """
 query($owner: String!, $name: String!, $label: String!, $after: String) {
@@ -28,37 +29,58 @@ query($owner: String!, $name: String!, $label: String!, $after: String) {
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """`vouching` is who last set the label, at `since`, and whoever edited later. `branches` would close the issue."""
+class LabelledIssue:
+    """An open issue with the label.
+
+    `responsible` is who last set the label, at `labelled_at`, and whoever edited the issue later. `branches` are
+    those of this repository whose pull requests would close it.
+    """
 
     number: int
-    vouching: tuple[str, ...]
-    since: datetime | None
+    responsible: tuple[str, ...]
+    labelled_at: datetime | None
     branches: tuple[str, ...]
 
 
-def labelled_issues(api: Api, label: str) -> Iterator[Labelled]:
-    """Oldest first."""
-    owner, _, name = api.repository.partition("/")
-    after = None
-    while True:
-        data = api.graphql("list the issues|issues: read", _LABELLED, owner=owner, name=name, label=label, after=after)
-        page = data["repository"]["issues"]
-        for issue in page["nodes"]:
-            pulls = issue["closedByPullRequestsReferences"]["nodes"]
-            branches = tuple(pull["headRefName"] for pull in pulls if not pull["isCrossRepository"])
-            yield Labelled(issue["number"], *_vouching(issue, label), branches)
-        if not page["pageInfo"]["hasNextPage"]:
-            return
-        after = page["pageInfo"]["endCursor"]
+def labelled_issues(api: Api, label: str) -> Iterator[LabelledIssue]:
+    """Yield the open issues with a label, oldest first."""
+    keys = ("repository", "issues")
+    for issue in api.graphql_nodes("list the issues", _LABELLED, keys, needs=READ_ISSUES, label=label):
+        yield _to_labelled_issue(issue, label)
 
 
-def _vouching(issue: Json, label: str) -> tuple[tuple[str, ...], datetime | None]:
-    events = issue["timelineItems"]["nodes"]
-    labellings = [event for event in events if event.get("label", {}).get("name", "").lower() == label.lower()]
-    if not labellings:
-        return ("ghost",), None
-    since = labellings[-1]["createdAt"]
-    people = [labellings[-1]["actor"], *[issue["editor"]] * ((issue["lastEditedAt"] or "") > since)]
-    people += [event["actor"] for event in events if "label" not in event and event["createdAt"] > since]
-    return tuple((person or {}).get("login", "ghost") for person in people), moment(since)
+def _to_labelled_issue(issue: Json, label: str) -> LabelledIssue:
+    pulls = issue["closedByPullRequestsReferences"]["nodes"]
+    branches = tuple(pull["headRefName"] for pull in pulls if not pull["isCrossRepository"])
+    labelling = _last_labelling(issue, label)
+    if labelling is None:
+        return LabelledIssue(issue["number"], ("ghost",), None, branches)
+    since = labelling["createdAt"]
+    responsible = (_login(labelling["actor"]), *_editors_since(issue, since))
+    return LabelledIssue(issue["number"], responsible, to_time(since), branches)
+
+
+def _last_labelling(issue: Json, label: str) -> Json | None:
+    events: list[Json] = issue["timelineItems"]["nodes"]
+    for event in reversed(events):
+        if event.get("label", {}).get("name", "").lower() == label.lower():
+            return event
+    return None
+
+
+def _editors_since(issue: Json, since: str) -> list[str]:
+    """Who changed the text or the title after a time. GitHub's times compare as strings."""
+    editors = []
+    if (issue["lastEditedAt"] or "") > since:
+        editors.append(_login(issue["editor"]))
+    for event in issue["timelineItems"]["nodes"]:
+        is_rename = "label" not in event
+        if is_rename and event["createdAt"] > since:
+            editors.append(_login(event["actor"]))
+    return editors
+
+
+def _login(account: Json | None) -> str:
+    if not account:
+        return "ghost"
+    return str(account.get("login", "ghost"))

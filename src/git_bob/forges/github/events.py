@@ -1,67 +1,40 @@
-"""From the payload of a GitHub Actions event to a request."""
+"""From the payload of a GitHub Actions event to a request.
+
+A request is built from the payload alone, so a later comment or edit cannot change it.
+"""
 
 from dataclasses import replace
-from typing import Any
 
-from git_bob.core.environ import agent_name, env
+from git_bob.core.environ import agent_name
 from git_bob.core.marker import is_marked
 from git_bob.core.threads import Command, Post, PostKind, Request
-from git_bob.forges.github_json import to_issue, to_post, to_pull_request
+from git_bob.forges.events import Ignored, command_in
+from git_bob.forges.github.parsing import author_of, to_issue, to_post, to_pull_request
+from git_bob.forges.payloads import Json
 
-ACTIONS_BOT = "github-actions[bot]"
-
-# For each event: the action that counts, the key of the text in its payload, and what that text is.
-_EVENTS: dict[str, tuple[str, str, PostKind]] = {
-    "issues": ("opened", "issue", "issue"),
-    "issue_comment": ("created", "comment", "comment"),
-    "pull_request": ("opened", "pull_request", "issue"),
-    "pull_request_review": ("submitted", "review", "review"),
-    "pull_request_review_comment": ("created", "comment", "review-comment"),
+# The events and actions that bring a new text: the key of that text in the payload, and what kind of post it is.
+_NEW_TEXT: dict[tuple[str, str], tuple[str, PostKind]] = {
+    ("issues", "opened"): ("issue", "issue"),
+    ("issue_comment", "created"): ("comment", "comment"),
+    ("pull_request", "opened"): ("pull_request", "issue"),
+    ("pull_request_review", "submitted"): ("review", "review"),
+    ("pull_request_review_comment", "created"): ("comment", "review-comment"),
 }
-_NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
+# The actions on a pull request that bring new code, and those after which it may want a review.
+_PUSHED = ("opened", "reopened", "synchronize")
+_REVIEWABLE = (*_PUSHED, "ready_for_review")
 
 
-class Ignored(Exception):
-    """The event is not for the bot. The message says why."""
-
-
-def access_groups() -> set[str]:
-    """Who may give commands: `members`, `bot`, or both."""
-    return set((env("GIT_BOB_ACCESS_GROUPS") or "members").lower().replace(",", " ").split())
-
-
-def command_in(post: Post) -> Command:
-    """The command in a post. This is all that a comment which is not for the bot costs."""
-    name = agent_name()
-    if name.lower() not in post.body.lower():
-        raise Ignored(f"the text does not name {name}")
-    if is_marked(post.body):
-        raise Ignored("the bot wrote this text itself")
-    if post.role == "bot" and not (post.author == ACTIONS_BOT and "bot" in access_groups()):
-        raise Ignored(f"{post.author} is a bot")
-
-    from git_bob.core import plugins
-    from git_bob.core.grammar import find_command
-
-    command = find_command(post.body, name, plugins.available(plugins.TRIGGERS))
-    if command is None:
-        raise Ignored(f"the text names {name}, but holds no command outside quotes and code")
-    return command
-
-
-def request_from(event: str, payload: dict[str, Any]) -> Request:
-    """The request in an event. It is built from the payload alone, so a later comment or edit cannot change it."""
+def request_in(event: str, payload: Json) -> Request:
+    """The request in an event: a command, or else a review that the settings may want. Raises `Ignored`."""
     try:
-        request = _commanded(event, payload)
+        request = _command_request(event, payload)
     except Ignored:
-        if event != "pull_request" or payload.get("action") not in (*_NEW_CODE, "review_requested"):
+        if event != "pull_request" or payload.get("action") not in (*_REVIEWABLE, "review_requested"):
             raise
-        request = _invited(payload)
-    if (
-        "pull_request" in payload
-        and to_pull_request(payload["pull_request"]).fork
-        and request.command.trigger != "prove"
-    ):
+        request = _review_request(payload)
+    from_a_fork = "pull_request" in payload and to_pull_request(payload["pull_request"]).fork
+    if from_a_fork and request.command.trigger != "prove":
         raise Ignored(
             "the events of a fork's pull request carry no secrets, so no model can be asked. A maintainer can write "
             f"`{agent_name()} {request.command.trigger}` in the pull request's main conversation"
@@ -69,42 +42,67 @@ def request_from(event: str, payload: dict[str, Any]) -> Request:
     return request
 
 
-def _commanded(event: str, payload: dict[str, Any]) -> Request:
-    action, key, kind = _EVENTS.get(event, ("", "", "issue"))
-    if not action or payload.get("action") != action:
-        raise Ignored(f"git-bob does not serve the event {event} ({payload.get('action', 'no action')})")
+def push_in(event: str, payload: Json) -> Request | None:
+    """The request to prove a pull request, if the event brings new code to it, whoever pushed that."""
+    if event != "pull_request" or payload.get("action") not in _PUSHED:
+        return None
+    pull = payload["pull_request"]
+    # The bot's own pull request opens with its verdict.
+    if _opened_with_marker(payload) and not to_pull_request(pull).fork:
+        return None
+    post = Post("comment", None, author_of(pull), "outsider", "")
+    request = _build_request(payload, f"prove-{pull['head']['sha'][:12]}", post, Command("prove"))
+    return replace(request, automatic=True)
+
+
+def _command_request(event: str, payload: Json) -> Request:
+    action = payload.get("action", "no action")
+    if (event, action) not in _NEW_TEXT:
+        raise Ignored(f"git-bob does not serve the event {event} ({action})")
+    key, kind = _NEW_TEXT[event, action]
     post = to_post(kind, payload[key])
-    return build_request(payload, f"{kind}-{post.id}", post, command_in(post))
+    return _build_request(payload, f"{kind}-{post.id}", post, command_in(post))
 
 
-def _invited(payload: dict[str, Any]) -> Request:
+def _review_request(payload: Json) -> Request:
     """A review that the settings may want. Its author is whoever pushed, or asked for it."""
-    pull, sender = payload["pull_request"], payload["sender"]["login"]
-    reviewer = (payload.get("requested_reviewer") or {}).get("login") or (payload.get("requested_team") or {}).get(
-        "slug"
-    )
-    if sender.endswith("[bot]") or (payload["action"] == "opened" and is_marked(pull["body"] or "")):
+    pull = payload["pull_request"]
+    sender = payload["sender"]["login"]
+    reviewer = _requested_reviewer(payload)
+    if sender.endswith("[bot]") or _opened_with_marker(payload):
         raise Ignored("a bot caused this event")
-    if not reviewer and (pull.get("draft") or payload["action"] not in _NEW_CODE):
+    if not reviewer and (pull.get("draft") or payload["action"] not in _REVIEWABLE):
         raise Ignored("the pull request is a draft")
-    post = Post("comment", 0, sender, "maintainer", "Review this pull request.")
-    name = f"review-{pull['head']['sha'][:12]}" + (f"-{reviewer}-{pull.get('updated_at')}" if reviewer else "")
-    return replace(
-        build_request(payload, name, post, Command("review")), automatic=not reviewer, reviewer=reviewer or ""
-    )
+    request_id = f"review-{pull['head']['sha'][:12]}"
+    if reviewer:
+        request_id += f"-{reviewer}-{pull.get('updated_at')}"
+    post = Post("comment", None, sender, "maintainer", "Review this pull request.")
+    request = _build_request(payload, request_id, post, Command("review"))
+    return replace(request, automatic=not reviewer, reviewer=reviewer)
 
 
-def build_request(payload: dict[str, Any], name: str, post: Post, command: Command) -> Request:
-    """A request about the thread of an event."""
-    pull, repository = payload.get("pull_request"), payload["repository"]
-    inline = payload["comment"] if post.kind == "review-comment" else None
+def _requested_reviewer(payload: Json) -> str:
+    person = payload.get("requested_reviewer") or {}
+    team = payload.get("requested_team") or {}
+    return str(person.get("login") or team.get("slug") or "")
+
+
+def _opened_with_marker(payload: Json) -> bool:
+    return payload["action"] == "opened" and is_marked(payload["pull_request"]["body"] or "")
+
+
+def _build_request(payload: Json, request_id: str, post: Post, command: Command) -> Request:
+    pull = payload.get("pull_request")
+    review_thread = None
+    if post.kind == "review-comment":
+        review_thread = payload["comment"].get("in_reply_to_id") or payload["comment"]["id"]
     return Request(
-        id=name,
-        repository=repository["full_name"],
-        default_branch=repository["default_branch"],
+        id=request_id,
+        repository=payload["repository"]["full_name"],
+        default_branch=payload["repository"]["default_branch"],
         issue=to_issue(pull or payload["issue"]),
         post=post,
         command=command,
-        review_thread=(inline.get("in_reply_to_id") or inline["id"]) if inline else None,
+        review_thread=review_thread,
         head_commit=pull["head"]["sha"] if pull else "",
     )

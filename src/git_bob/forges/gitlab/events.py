@@ -6,157 +6,228 @@ fetched from GitLab.
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from git_bob.core.environ import env
 from git_bob.core.errors import BobError
 from git_bob.core.marker import is_marked
-from git_bob.core.threads import Command, Post, Request
-from git_bob.forges.choice import open_gitlab
-from git_bob.forges.gitlab_json import Json, login, thread_path
-from git_bob.intake.events import Ignored, command_in
+from git_bob.core.threads import Command, Issue, Post, Request, ThreadId
+from git_bob.forges.events import Ignored, command_in
+from git_bob.forges.gitlab.parsing import author_of, is_inline, merge_request_id, thread_path
+from git_bob.forges.payloads import Json, find_item
 
 if TYPE_CHECKING:
-    from git_bob.forges.gitlab import GitLab
+    from git_bob.forges.gitlab.client import Client
+    from git_bob.forges.gitlab.reader import GitLabReader
 
 _EDITED = "(This text was edited after the request was made, so it is left out. Say so, and ask for a new request.)"
+_LINK_TARGET = re.compile(r"""(\]\(|src=["'])[^\s)"']*""")
 
 
-def request_from(payload: dict[str, Any], repository: str, dry_run: bool) -> Request:
-    """The request in a webhook's payload. The pipeline says which project it is about."""
-    repository = env("CI_PROJECT_PATH") or repository
+def request_in(payload: Json, repository: str, dry_run: bool) -> Request:
+    """The request in a webhook's payload. The pipeline, not the payload, names the project. Raises `Ignored`."""
     if not repository:
         raise BobError("`CI_PROJECT_PATH` is not set. Name the project: `git-bob github-action group/name`.")
+    kind = payload.get("object_kind")
+    attributes = payload.get("object_attributes") or {}
+    project = payload.get("project") or {}
     try:
-        kind, about = payload.get("object_kind"), payload.get("object_attributes") or {}
-        if (payload.get("project") or {}).get("path_with_namespace", repository).lower() != repository.lower():
+        if project.get("path_with_namespace", repository).lower() != repository.lower():
             raise Ignored(f"the event is not about {repository}")
-        if kind == "note" and about.get("action", "create") == "create":
-            return _in_note(payload, repository, dry_run)
+        if kind == "note" and attributes.get("action", "create") == "create":
+            return _request_in_note(payload, repository, dry_run)
         if kind in ("issue", "merge_request"):
-            return _in_thread(payload, repository, dry_run)
+            return _request_in_thread(payload, repository, dry_run)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise BobError(f"`TRIGGER_PAYLOAD` does not hold an event of GitLab's ({error!r}).") from error
-    raise Ignored(f"git-bob does not serve the event {kind} ({about.get('action', 'no action')})")
+    raise Ignored(f"git-bob does not serve the event {kind} ({attributes.get('action', 'no action')})")
 
 
-def push_in(payload: dict[str, Any], repository: str, dry_run: bool) -> Request | None:
+def push_in(payload: Json, repository: str, dry_run: bool) -> Request | None:
     """The request to prove a merge request, if the payload says that it has new code."""
-    repository = env("CI_PROJECT_PATH") or repository
-    about, project = payload.get("object_attributes"), payload.get("project")
-    if payload.get("object_kind") != "merge_request" or not (repository and isinstance(about, dict)):
+    if not repository or not _is_push(payload, repository):
         return None
-    if isinstance(project, dict) and str(project.get("path_with_namespace", repository)).lower() != repository.lower():
+    attributes = payload["object_attributes"]
+    client, reader = _connect(repository, dry_run)
+    data = client.thread(merge_request_id(attributes["iid"]))
+    if data["state"] != "opened":
         return None
-    if not isinstance(about.get("iid"), int) or not (about.get("action") in ("open", "reopen") or about.get("oldrev")):
-        return None
-    forge = open_gitlab(repository, dry_run)
-    data = forge.thread(-about["iid"])
     # The bot's own merge request opens with its verdict.
-    if data["state"] != "opened" or (about.get("action") == "open" and forge.is_me(login(data))):
+    if attributes.get("action") == "open" and reader.is_me(author_of(data)):
         return None
     return Request(
         id=f"prove-{data['sha'][:12]}",
         repository=repository,
-        default_branch=forge.default_branch(),
-        issue=forge.reader.issue(data),
-        post=Post("comment", 0, login(data), "outsider", ""),
+        default_branch=reader.default_branch(),
+        issue=client.parser.issue(data),
+        post=Post("comment", None, author_of(data), "outsider", ""),
         command=Command("prove"),
         head_commit=data["sha"],
         automatic=True,
     )
 
 
-def _claimed_command(text: str | None) -> Command:
-    """A text without a command costs no request."""
-    return command_in(Post("comment", 0, "", "outsider", text or ""))
+def _connect(repository: str, dry_run: bool) -> tuple["Client", "GitLabReader"]:
+    # Only an event that may be for the bot pays for these imports.
+    from git_bob.forges.gitlab.client import Client
+    from git_bob.forges.gitlab.reader import GitLabReader
+
+    client = Client.from_env(repository, token_optional=dry_run)
+    return client, GitLabReader(client)
 
 
-def _in_note(payload: Json, repository: str, dry_run: bool) -> Request:
-    about = payload["object_attributes"]
-    _claimed_command(about["note"])
-    key = {"Issue": "issue", "MergeRequest": "merge_request"}.get(about["noteable_type"])
-    if not key:
+def _is_push(payload: Json, repository: str) -> bool:
+    """Whether a payload, of any shape, tells of new code in a merge request of this project."""
+    attributes = payload.get("object_attributes")
+    if payload.get("object_kind") != "merge_request" or not isinstance(attributes, dict):
+        return False
+    project = payload.get("project")
+    if isinstance(project, dict) and str(project.get("path_with_namespace", repository)).lower() != repository.lower():
+        return False
+    return isinstance(attributes.get("iid"), int) and _has_new_code(attributes)
+
+
+def _has_new_code(attributes: Json) -> bool:
+    return attributes.get("action") in ("open", "reopen") or bool(attributes.get("oldrev"))
+
+
+def _require_command(claimed_text: str | None) -> None:
+    """Raise `Ignored` unless the payload's text holds a command, so that other texts cost no request."""
+    command_in(Post("comment", None, "", "outsider", claimed_text or ""))
+
+
+def _request_in_note(payload: Json, repository: str, dry_run: bool) -> Request:
+    attributes = payload["object_attributes"]
+    _require_command(attributes["note"])
+    if attributes["noteable_type"] == "Issue":
+        claimed = payload["issue"]
+        thread = ThreadId(int(claimed["iid"]))
+    elif attributes["noteable_type"] == "MergeRequest":
+        claimed = payload["merge_request"]
+        thread = merge_request_id(int(claimed["iid"]))
+    else:
         raise Ignored("the comment is on neither an issue nor a merge request")
-    number = int(payload[key]["iid"]) * (1 if key == "issue" else -1)
-    forge = open_gitlab(repository, dry_run)
-    issue = forge.issue(number)
-    for notes in forge.notes(number).discussions().values():
-        for note in notes:
-            if note["id"] == about["id"]:
-                post, inline = forge.reader.post(note), notes[0]["id"] if notes[0].get("position") else None
-                # The maintainer vouched for the text that they saw, not for what its author made of it later.
-                if issue.role == "outsider" and not _unchanged(payload[key], issue.title, issue.body):
-                    issue = replace(issue, title="(edited)", body=_EDITED)
-                command = command_in(post)
-                return Request(
-                    f"{post.kind}-{post.id}", repository, forge.default_branch(), issue, post, command, inline
-                )
+
+    client, reader = _connect(repository, dry_run)
+    issue = reader.issue(thread)
+    note, first_note = _find_note(client, thread, attributes["id"])
+    post = client.parser.post(note)
+    # The maintainer vouched for the text that they saw, not for what its author made of it later.
+    if issue.role == "outsider" and not _is_unchanged(claimed, issue):
+        issue = replace(issue, title="(edited)", body=_EDITED)
+    command = command_in(post)
+    return Request(
+        id=f"{post.kind}-{post.id}",
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=issue,
+        post=post,
+        command=command,
+        review_thread=first_note["id"] if is_inline(first_note) else None,
+    )
+
+
+def _find_note(client: "Client", thread: ThreadId, note_id: int) -> tuple[Json, Json]:
+    """Get a note, and the first note of its discussion."""
+    for notes in client.notes(thread).discussions().values():
+        note = find_item(notes, id=note_id)
+        if note:
+            return note, notes[0]
     raise Ignored("GitLab has no such comment, or it is an internal one")
 
 
-def _unchanged(claimed: Json, title: str, body: str) -> bool:
-    def words(text: str) -> list[str]:
-        # A payload gives pictures their full address.
-        return re.sub(r"""(\]\(|src=["'])[^\s)"']*""", r"\1", text).split()
-
-    return claimed.get("title") == title and words(claimed.get("description") or "") == words(body)
+def _is_unchanged(claimed: Json, issue: Issue) -> bool:
+    """Whether an issue still has the title and the text that the payload shows."""
+    return claimed.get("title") == issue.title and _words(claimed.get("description") or "") == _words(issue.body)
 
 
-def _in_thread(payload: Json, repository: str, dry_run: bool) -> Request:
-    about, is_pull = payload["object_attributes"], payload["object_kind"] == "merge_request"
-    number, action = int(about["iid"]) * (-1 if is_pull else 1), about.get("action")
+def _words(text: str) -> list[str]:
+    """The words of a text without the targets of its links, since a payload gives pictures their full address."""
+    return _LINK_TARGET.sub(r"\1", text).split()
+
+
+def _request_in_thread(payload: Json, repository: str, dry_run: bool) -> Request:
+    """The command in a new thread's description, or else a review that the settings may want."""
+    attributes = payload["object_attributes"]
+    action = attributes.get("action")
+    is_pull = payload["object_kind"] == "merge_request"
+    number = int(attributes["iid"])
+    thread = merge_request_id(number) if is_pull else ThreadId(number)
     try:
         if action != "open":
             raise Ignored(f"git-bob does not serve the event {payload['object_kind']} ({action})")
-        _claimed_command(about["description"])
+        _require_command(attributes["description"])
     except Ignored:
-        changes = payload.get("changes") or {}
-        new_code = action in ("open", "reopen") or about.get("oldrev") or "draft" in changes
-        asked = _new_reviewers(changes)
-        if not (is_pull and (new_code or asked)) or (action == "open" and is_marked(about["description"] or "")):
+        opened_by_the_bot = action == "open" and is_marked(attributes["description"] or "")
+        if not is_pull or opened_by_the_bot:
             raise
-        return _invited(open_gitlab(repository, dry_run), number, "" if new_code else asked[0])
-    forge = open_gitlab(repository, dry_run)
-    issue = forge.issue(number)
+        changes = payload.get("changes") or {}
+        reviewers = _new_reviewers(changes)
+        if _has_new_code(attributes) or "draft" in changes:
+            return _review_request(repository, dry_run, thread)
+        if reviewers:
+            return _review_request(repository, dry_run, thread, reviewers[0])
+        raise
+    return _request_in_description(attributes, repository, dry_run, thread)
+
+
+def _request_in_description(claimed: Json, repository: str, dry_run: bool, thread: ThreadId) -> Request:
+    _, reader = _connect(repository, dry_run)
+    issue = reader.issue(thread)
     # Others than its author can edit a description.
-    if not _unchanged(about, issue.title, issue.body):
+    if not _is_unchanged(claimed, issue):
         raise Ignored("the description is not the one in the event")
     post = Post("issue", issue.id, issue.author, issue.role, issue.body)
-    head = forge.pull_request(number).head_commit if is_pull else ""
-    return Request(f"issue-{post.id}", repository, forge.default_branch(), issue, post, command_in(post), None, head)
+    head_commit = reader.pull_request(thread).head_commit if issue.is_pull else ""
+    return Request(
+        id=f"issue-{post.id}",
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=issue,
+        post=post,
+        command=command_in(post),
+        head_commit=head_commit,
+    )
 
 
 def _new_reviewers(changes: Json) -> list[str]:
-    before, now = (
-        [user["username"] for user in changes.get("reviewers", {}).get(when) or []] for when in ("previous", "current")
-    )
+    reviewers = changes.get("reviewers", {})
+    before = [user["username"] for user in reviewers.get("previous") or []]
+    now = [user["username"] for user in reviewers.get("current") or []]
     return [name for name in now if name not in before]
 
 
-def _invited(forge: "GitLab", number: int, reviewer: str) -> Request:
-    """A review that the settings may want. Its author is the merge request's, or whoever asked for the review."""
-    data = forge.thread(number)
-    author, name = login(data), f"review-{data['sha'][:12]}"
+def _review_request(repository: str, dry_run: bool, thread: ThreadId, reviewer: str = "") -> Request:
+    """A review that the settings may want. Its author is the merge request's, or whoever asked the `reviewer`."""
+    client, reader = _connect(repository, dry_run)
+    data = client.thread(thread)
+    author = author_of(data)
+    request_id = f"review-{data['sha'][:12]}"
     if reviewer:
-        notes = forge.api.get("list the comments", f"{thread_path(number)}/notes", per_page=100)
-        asking = re.compile(rf"requested review from (?:(?!removed).)*@{re.escape(reviewer)}(?![\w.-])")
-        note = next((note for note in notes if note["system"] and asking.match(note["body"])), None)
-        if not note:
-            raise Ignored(f"GitLab does not show that {reviewer} was asked for a review")
-        author, name = login(note), f"{name}-{reviewer}-{note['id']}"
+        note = _note_that_asks(client, thread, reviewer)
+        author = author_of(note)
+        request_id += f"-{reviewer}-{note['id']}"
     elif data.get("draft"):
         raise Ignored("the merge request is a draft")
-    if forge.is_me(author) or data["state"] != "opened":
+    if reader.is_me(author) or data["state"] != "opened":
         raise Ignored("the bot caused this event, or the merge request is closed")
     return Request(
-        id=name,
-        repository=forge.repository,
-        default_branch=forge.default_branch(),
-        issue=forge.reader.issue(data),
-        post=Post("comment", 0, author, "maintainer", "Review this merge request."),
+        id=request_id,
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=client.parser.issue(data),
+        post=Post("comment", None, author, "maintainer", "Review this merge request."),
         command=Command("review"),
         head_commit=data["sha"],
         automatic=not reviewer,
         reviewer=reviewer,
     )
+
+
+def _note_that_asks(client: "Client", thread: ThreadId, reviewer: str) -> Json:
+    """Get the note in which GitLab itself records that a reviewer was asked."""
+    asking = re.compile(rf"requested review from (?:(?!removed).)*@{re.escape(reviewer)}(?![\w.-])")
+    notes: list[Json] = client.api.get("list the comments", f"{thread_path(thread)}/notes", per_page=100)
+    for note in notes:
+        if note["system"] and asking.match(note["body"]):
+            return note
+    raise Ignored(f"GitLab does not show that {reviewer} was asked for a review")

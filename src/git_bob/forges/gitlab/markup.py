@@ -4,26 +4,34 @@ import re
 import textwrap
 
 from git_bob.core.review import Anchor
-from git_bob.forges.fences import map_fences
+from git_bob.forges.fences import Fence, map_fences
 
 _QUICK_ACTION = re.compile(r"(?m)^(?=/\w+(?:\s|$))")
+_WORD_JOINER = "\u2060"
 
 
 def without_quick_actions(body: str) -> str:
     """The same text to a reader, but with no line that GitLab would execute, such as `/close` or `/merge`."""
-
-    def indented(label: str, content: str, source: str) -> str:
-        # Not every version of GitLab finds the end of a code block. Markdown takes this indentation off again.
-        return textwrap.indent(source, " ", lambda _: True) if _QUICK_ACTION.search(source) else source
-
-    return map_fences(body, indented, lambda line: _QUICK_ACTION.sub("\u2060", line))
+    return map_fences(body, _escape_fence, _escape_line)
 
 
-def with_range(anchor: Anchor, body: str) -> str:
-    """A comment sits on one line, so its suggestion must say how many lines above that one it replaces too."""
+def with_suggestion_range(anchor: Anchor, body: str) -> str:
+    """Make each suggestion say how many lines above its own it replaces too, since a comment sits on one line."""
 
-    def change(label: str, content: str, source: str) -> str:
-        ranged = f"suggestion:-{anchor.last - anchor.first}+0"
-        return source.replace(label, ranged, 1) if label == "suggestion" else source
+    def add_range(fence: Fence) -> str:
+        if fence.label != "suggestion":
+            return fence.source
+        return fence.source.replace("suggestion", f"suggestion:-{anchor.last - anchor.first}+0", 1)
 
-    return map_fences(body, change)
+    return map_fences(body, add_range)
+
+
+def _escape_line(line: str) -> str:
+    return _QUICK_ACTION.sub(_WORD_JOINER, line)
+
+
+def _escape_fence(fence: Fence) -> str:
+    if not _QUICK_ACTION.search(fence.source):
+        return fence.source
+    # Not every version of GitLab finds the end of a code block. Markdown takes this indentation off again.
+    return textwrap.indent(fence.source, " ", predicate=lambda line: True)

@@ -1,14 +1,12 @@
-"""GitLab's JSON as plain values. A merge request's number is negative, since issues have the same numbers."""
+"""GitLab's JSON as plain values. Issues and merge requests are counted apart, as `#12` and `!12`."""
 
 import re
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
 
 from git_bob.core.marker import is_marked
-from git_bob.core.threads import Issue, Post, PullRequest
-
-Json = dict[str, Any]
+from git_bob.core.threads import Issue, Post, PullRequest, ThreadId
+from git_bob.forges.payloads import Json
 
 # A draft is a merge request whose title begins like this.
 DRAFT_PREFIX = "Draft: "
@@ -17,19 +15,27 @@ _DRAFT = re.compile(r"(?i)^(?:(?:draft:|\[draft\]|\(draft\))\s*)+")
 _RELATIVE_UPLOAD = re.compile(r"""(\]\(|src=["'])(?=/uploads/[0-9a-f]{32}/)""")
 
 
-def thread_path(number: int) -> str:
+def merge_request_id(number: int) -> ThreadId:
+    """The name of the merge request with a number."""
+    return ThreadId(number, "!")
+
+
+def is_merge_request(thread: ThreadId) -> bool:
+    """Whether a thread is a merge request, and not an issue."""
+    return thread.sign == "!"
+
+
+def thread_path(thread: ThreadId) -> str:
     """Where the API has an issue or a merge request."""
-    return f"merge_requests/{-number}" if number < 0 else f"issues/{number}"
+    if is_merge_request(thread):
+        return f"merge_requests/{thread.number}"
+    return f"issues/{thread.number}"
 
 
-def reference(number: int) -> str:
-    """How a text names an issue or a merge request."""
-    return f"!{-number}" if number < 0 else f"#{number}"
-
-
-def login(data: Json) -> str:
-    """Who wrote something."""
-    return str((data.get("author") or {}).get("username", "ghost"))
+def author_of(data: Json) -> str:
+    """The login of whoever wrote something."""
+    author = data.get("author") or {}
+    return str(author.get("username", "ghost"))
 
 
 def is_public(note: Json) -> bool:
@@ -37,54 +43,64 @@ def is_public(note: Json) -> bool:
     return not (note["system"] or note.get("internal") or note.get("confidential"))
 
 
-class Reader:
+def is_inline(note: Json) -> bool:
+    """Whether a note is about a line of the diff."""
+    return bool(note.get("position"))
+
+
+class Parser:
     """Makes posts and issues. The JSON does not say how an author relates to the project, so `role_of` must."""
 
     def __init__(self, project_url: str, role_of: Callable[[Json], str]) -> None:
-        self.project_url, self.role_of = project_url, role_of
+        self._project_url = project_url
+        self._role_of = role_of
 
     def post(self, note: Json) -> Post:
         """A note."""
         return Post(
-            "review-comment" if note.get("position") else "comment",
-            note["id"],
-            login(note),
-            self.role_of(note.get("author") or {}),
-            self._text(note["body"]),
-            datetime.fromisoformat(note["created_at"]),
+            kind="review-comment" if is_inline(note) else "comment",
+            id=note["id"],
+            author=author_of(note),
+            role=self._role_of(note.get("author") or {}),
+            body=self._with_full_addresses(note["body"]),
+            created=datetime.fromisoformat(note["created_at"]),
         )
 
     def issue(self, data: Json) -> Issue:
         """An issue, or a merge request seen as one."""
         is_pull = "source_branch" in data
         return Issue(
-            -data["iid"] if is_pull else data["iid"],
-            data["title"],
-            self._text(data["description"] or ""),
-            login(data),
-            self.role_of(data.get("author") or {}),
-            is_pull,
-            data["web_url"],
-            data["id"],
-            data["state"] == "opened",
+            thread=merge_request_id(data["iid"]) if is_pull else ThreadId(data["iid"]),
+            title=data["title"],
+            body=self._with_full_addresses(data["description"] or ""),
+            author=author_of(data),
+            role=self._role_of(data.get("author") or {}),
+            is_pull=is_pull,
+            url=data["web_url"],
+            id=data["id"],
+            open=data["state"] == "opened",
         )
 
-    def _text(self, body: str) -> str:
-        return body if is_marked(body) else _RELATIVE_UPLOAD.sub(lambda found: found[1] + self.project_url, body)
+    def _with_full_addresses(self, body: str) -> str:
+        """A person's text with the full address of each upload. The bot's own texts stay as they are."""
+        if is_marked(body):
+            return body
+        return _RELATIVE_UPLOAD.sub(lambda found: found[1] + self._project_url, body)
 
 
 def to_pull_request(data: Json) -> PullRequest:
     """A merge request, whose title is given without the draft's prefix."""
+    diff_refs = data.get("diff_refs") or {}
     return PullRequest(
-        number=-data["iid"],
-        base_commit=(data.get("diff_refs") or {}).get("base_sha") or "",
+        thread=merge_request_id(data["iid"]),
         title=_DRAFT.sub("", data["title"]),
         body=data["description"] or "",
-        author=login(data),
+        author=author_of(data),
         url=data["web_url"],
         head_branch=data["source_branch"],
         head_commit=data["sha"] or "",
         base_branch=data["target_branch"],
+        base_commit=diff_refs.get("base_sha") or "",
         open=data["state"] == "opened",
         draft=bool(data.get("draft")),
         fork=data["source_project_id"] != data["target_project_id"],

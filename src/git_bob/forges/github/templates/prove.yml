@@ -13,14 +13,14 @@ concurrency:
 jobs:
   prove:
     name: prove
-    runs-on: %(runner)s
+    runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
       contents: read
       pull-requests: write # the one comment; for a fork, the verdict stands in the job's summary
     steps:
       # The default branch: the pull request's own code runs only in git-bob's sandbox.
-      - uses: %(checkout)s
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false

@@ -1,0 +1,94 @@
+"""The workflows that `git-bob init` writes for GitHub."""
+
+import json
+import re
+from pathlib import Path
+
+from git_bob.core.errors import BobError
+from git_bob.forges.scaffold import PROVE_STEPS, InitPlan, ModelSetup, Project, render, secret_lines, step_settings
+
+WORKFLOW = ".github/workflows/git-bob.yml"
+BACKLOG = ".github/workflows/git-bob-backlog.yml"
+PROVE = ".github/workflows/git-bob-prove.yml"
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_STEPS = """\
+Wrote {path}. What is left:
+
+1. Add {secrets} under Settings > Secrets and variables > Actions.
+2. Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".
+3. Commit the file, and push it to the default branch.
+4. {first_use}"""
+_BACKLOG_INPUTS = (
+    "  command: solve-issue ${{ github.repository }} ${{ matrix.issue }} --cost ${{ matrix.cost }}",
+    "    --label ${{ toJSON(inputs.label) }}",
+)
+
+
+def plan_workflow(project: Project, model: ModelSetup) -> InitPlan:
+    """The workflow that serves comments."""
+    text = render(_TEMPLATES / "workflow.yml", action=_action(project), settings=_settings(model))
+    first_use = "Write `git-bob solve` under an issue."
+    return InitPlan(WORKFLOW, text, _STEPS.format(path=WORKFLOW, secrets=model.secrets, first_use=first_use))
+
+
+def plan_backlog(project: Project, model: ModelSetup) -> InitPlan:
+    """The workflow that solves labelled issues."""
+    text = render(_TEMPLATES / "backlog.yml", action=_action(project), settings=_settings(model, _BACKLOG_INPUTS))
+    first_use = 'Give some issues the label `git-bob`, and start "git-bob backlog" under Actions.'
+    return InitPlan(BACKLOG, text, _STEPS.format(path=BACKLOG, secrets=model.secrets, first_use=first_use))
+
+
+def plan_prove(project: Project) -> InitPlan:
+    """The workflow that only proves pull requests."""
+    text = render(_TEMPLATES / "prove.yml", action=_action(project))
+    return InitPlan(PROVE, text, PROVE_STEPS.format(path=PROVE))
+
+
+def _settings(model: ModelSetup, inputs: tuple[str, ...] = ()) -> str:
+    """The `with` and `env` of the action's step."""
+    lines = []
+    if model.name or inputs:
+        lines.append("with:")
+    if model.name:
+        lines.append(f"  model: {json.dumps(model.name)}")
+    lines.extend(inputs)
+    if model.one_is_enough:
+        lines.append("env: # one of these is enough")
+    elif model.variables:
+        lines.append("env:")
+    lines.extend(secret_lines(model))
+    return step_settings(lines)
+
+
+def _action(project: Project) -> str:
+    """The `uses` of the action's step."""
+    action = project.action or _installed_action(project) or _ask_for_action()
+    if not action:
+        raise BobError(
+            "The workflow gets git-bob from a repository on GitHub, and this installation is not known to come from "
+            "one. Push git-bob's code there, if nobody has, and name it: `--action owner/repo@ref`."
+        )
+    if not re.fullmatch(r"\./[\w./-]*|[\w.-]+/[\w./-]+@[\w./+-]+", action):
+        raise BobError(f"`{action}` is not an action. Write it as `owner/repo@ref`.")
+    return action
+
+
+def _installed_action(project: Project) -> str:
+    """This installation as an action, if it came from a server on which the workflow would look for it."""
+    source = project.installed_from
+    if not source.repository or not project.installed_commit:
+        return ""
+    if source.server not in ("https://github.com", project.remote.server):
+        return ""
+    return f"{source.repository}@{project.installed_commit}"
+
+
+def _ask_for_action() -> str:
+    # This loads the Markdown parser, which the registry must not.
+    from git_bob.core.terminal import prompter
+
+    ask = prompter()
+    if ask is None:
+        return ""
+    return ask("Which repository holds the git-bob action? Write owner/repo@ref.")
