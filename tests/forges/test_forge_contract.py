@@ -1,18 +1,17 @@
 """What every forge's adapter must do: on the stand-ins for GitHub and GitLab, and on a real Gitea."""
 
+import re
+
 import pytest
 import requests
-from github import Auth
 
 from git_bob.core.errors import ForgeError
 from git_bob.core.review import Anchor, NewReview
+from git_bob.core.threads import ThreadId
 from git_bob.forges import retry
-from git_bob.forges.gitea import Gitea
-from git_bob.forges.github import GitHub
-from git_bob.forges.gitlab import GitLab
-from git_bob.tools.links import addresses
 from support import github as hub
 from support import gitlab as lab
+from support.forges import open_gitea, open_github, open_gitlab
 from support.harness import NO_WAY_OUT
 
 OLD, NEW = {"a.txt": "one\ntwo\nthree\n"}, {"a.txt": "zero\none\nthree\n"}
@@ -32,13 +31,13 @@ class OnGitHub:
         request.getfixturevalue("monkeypatch").setenv("GITHUB_API_URL", self.server.api)
 
     def connect(self, token):
-        return GitHub(self.name, Auth.Token(token))
+        return open_github(self.name, token)
 
     def issue(self, title, body=""):
-        return self.server.add_issue(title, body)["number"]
+        return ThreadId(self.server.add_issue(title, body)["number"])
 
-    def comment(self, number, body):
-        self.server.add_comment(number, body)
+    def comment(self, thread, body):
+        self.server.add_comment(thread.number, body)
 
     def branch(self, name):
         return self.server.repo.commit(name, NEW, parent="main")
@@ -58,13 +57,13 @@ class OnGitLab(OnGitHub):
         self.server.repo.commit("main", OLD)
 
     def connect(self, token):
-        return GitLab(self.server.url, self.name, token)
+        return open_gitlab(self.server.url, self.name, token)
 
     def issue(self, title, body=""):
-        return self.server.add_issue(title, body)["iid"]
+        return ThreadId(self.server.add_issue(title, body)["iid"])
 
-    def comment(self, number, body):
-        self.server.add_note(self.server.threads["issues"][number - 1], body)
+    def comment(self, thread, body):
+        self.server.add_note(self.server.threads["issues"][thread.number - 1], body)
 
     def attach(self, data):
         return self.issue("Data", f"[data]({self.server.upload('data.csv', data)})")
@@ -78,13 +77,13 @@ class OnGitea:
         self.name, self.token = self.server.name, self.server.token
 
     def connect(self, token):
-        return Gitea(self.server.url, self.name, token)
+        return open_gitea(self.server.url, self.name, token)
 
     def issue(self, title, body=""):
-        return self.server.add_issue(title, body)["number"]
+        return ThreadId(self.server.add_issue(title, body)["number"])
 
-    def comment(self, number, body):
-        self.server.add_comment(number, body)
+    def comment(self, thread, body):
+        self.server.add_comment(thread.number, body)
 
     def branch(self, name):
         return self.server.commit(NEW, branch="main", new_branch=name)
@@ -96,9 +95,9 @@ class OnGitea:
             )
 
     def attach(self, data):
-        number = self.issue("Data")
-        self.server.api("visitor", "POST", f"/issues/{number}/assets", upload={"attachment": ("data.csv", data)})
-        return number
+        thread = self.issue("Data")
+        self.server.api("visitor", "POST", f"/issues/{thread.number}/assets", upload={"attachment": ("data.csv", data)})
+        return thread
 
 
 @pytest.fixture(
@@ -141,92 +140,100 @@ def replies(request, forge, monkeypatch):
 
 
 def test_accounts_and_errors(world, forge):
-    assert [forge.permission(name) for name in ("owner", "maintainer", "stranger")] == ["admin", "write", "none"]
-    assert forge.permission("visitor") in ("read", "none")
-    assert (forge.is_me(world.bot), forge.is_me("maintainer"), forge.default_branch()) == (True, False, "main")
-    assert "may write" in forge.check_token()
-    assert forge.issues("all") == []
+    assert [forge.reader.permission(name) for name in ("owner", "maintainer", "stranger")] == ["admin", "write", "none"]
+    assert forge.reader.permission("visitor") in ("read", "none")
+    assert (forge.reader.is_me(world.bot), forge.reader.is_me("maintainer"), forge.reader.default_branch()) == (
+        True,
+        False,
+        "main",
+    )
+    assert "may write" in forge.writer.check_token()
+    assert forge.reader.issues("all") == []
     with pytest.raises(ForgeError, match=r"show #99 \(404") as missing:
-        forge.issue(99)
+        forge.reader.issue(ThreadId(99))
     assert missing.value.status == 404
     with pytest.raises(ForgeError, match=r"\(401.*Check the .*(TOKEN|API_KEY)"):
-        world.connect("0" * 40).default_branch()
+        world.connect("0" * 40).reader.default_branch()
 
 
 def test_issues_and_comments_are_written_once(world, forge, replies):
-    number = world.issue("Parent", "Text")
-    issue = forge.issue(number)
+    thread = world.issue("Parent", "Text")
+    issue = forge.reader.issue(thread)
     assert (issue.title, issue.body, issue.author, issue.role) == ("Parent", "Text", "visitor", "outsider")
-    assert (issue.is_pull, forge.reference(number)) == (False, f"#{number}")
-    world.comment(number, "Asked")
-    (asked,) = forge.comments(number)
+    assert (issue.is_pull, issue.thread) == (False, thread)
+    world.comment(thread, "Asked")
+    (asked,) = forge.reader.comments(thread)
     assert asked.role in ("member", "collaborator")
     for post in (asked, asked, None):
-        forge.react(number, post, "eyes")
-    forge.edit_comment(number, forge.comment(number, "Working"), "Done")
-    assert [(post.author, post.body) for post in forge.comments(number)] == [
+        forge.writer.react(thread, post, "eyes")
+    forge.writer.edit_comment(thread, forge.writer.comment(thread, "Working"), "Done")
+    assert [(post.author, post.body) for post in forge.reader.comments(thread)] == [
         ("maintainer", "Asked"),
         (world.bot, "Done"),
     ]
 
-    child = forge.create_issue("Child", "Part")
-    forge.add_sub_issue(number, child)
-    forge.close_issue(child.number)
-    titles = {state: [item.title for item in forge.issues(state)] for state in ("open", "closed")}
+    child = forge.writer.create_issue("Child", "Part")
+    forge.writer.add_sub_issue(thread, child)
+    forge.writer.close_issue(child.thread)
+    titles = {state: [item.title for item in forge.reader.issues(state)] for state in ("open", "closed")}
     assert titles == {"open": ["Parent"], "closed": ["Child"]}
 
 
 def test_a_pull_request_and_its_review_are_written_once(world, forge, replies):
     issue, head = world.issue("Not the pull request"), world.branch("topic/x")
-    forge.create_branch("topic/copy", head)
-    assert forge.open_pull_request_from("topic/copy") is None
-    pull = forge.create_pull_request("topic/copy", "main", "Title", "Body", draft=True)
+    forge.writer.create_branch("topic/copy", head)
+    assert forge.reader.open_pull_request_from("topic/copy") is None
+    pull = forge.writer.create_pull_request("topic/copy", "main", "Title", "Body", draft=True)
     assert (pull.title, pull.draft, pull.fork, pull.head_commit) == ("Title", True, False, head)
-    assert pull.number != issue
-    assert forge.issue(pull.number).is_pull
-    assert int(forge.link(pull.url).rest) == pull.number
-    forge.update_pull_request(pull, "Better", "More", draft=False)
-    forge.request_review(pull.number, "maintainer")
-    pull = forge.open_pull_request_from("topic/copy")
+    assert pull.thread != issue
+    assert forge.reader.issue(pull.thread).is_pull
+    assert forge.reader.link(pull.url).thread == pull.thread
+    forge.writer.update_pull_request(pull, "Better", "More", draft=False)
+    forge.writer.request_review(pull.thread, "maintainer")
+    pull = forge.reader.open_pull_request_from("topic/copy")
     assert (pull.title, pull.body, pull.draft, pull.head_branch) == ("Better", "More", False, "topic/copy")
-    assert forge.pull_request(pull.number).base_branch == "main"
+    assert forge.reader.pull_request(pull.thread).base_branch == "main"
 
     findings = [(ADDED, "added"), (KEPT, "kept"), (DELETED, "deleted")]
-    forge.create_review(pull.number, NewReview(head, "", "Summary", findings))
-    first = forge.review_threads(pull.number)[0].posts[0]
-    forge.edit_comment(pull.number, forge.comment(pull.number, "Working", first.id), "reply")
-    threads = [(item.line, item.resolved, *(p.body for p in item.posts)) for item in forge.review_threads(pull.number)]
+    forge.writer.create_review(pull.thread, NewReview(head, "", "Summary", findings))
+    first = forge.reader.review_threads(pull.thread)[0].posts[0]
+    forge.writer.edit_comment(pull.thread, forge.writer.comment(pull.thread, "Working", first.id), "reply")
+    threads = [
+        (item.line, item.resolved, *(p.body for p in item.posts)) for item in forge.reader.review_threads(pull.thread)
+    ]
     assert threads == [(1, False, "added", "reply"), (2, False, "kept"), (2, False, "deleted")]
-    assert [post.body for post in (*forge.comments(pull.number), *forge.reviews(pull.number))] == ["Summary"]
+    assert [post.body for post in (*forge.reader.comments(pull.thread), *forge.reader.reviews(pull.thread))] == [
+        "Summary"
+    ]
 
 
 def test_lists_of_more_than_a_hundred(world, forge):
-    numbers = [world.issue(f"Issue {index}") for index in range(105)]
+    threads = [world.issue(f"Issue {index}") for index in range(105)]
     for index in range(105):
-        world.comment(numbers[0], f"Comment {index}")
-    assert sorted(issue.number for issue in forge.issues("open")) == numbers
-    assert [post.body for post in forge.comments(numbers[0])] == [f"Comment {index}" for index in range(105)]
-    first, second = ({issue.number for issue in forge.find_issues("", "open", page)} for page in (1, 2))
+        world.comment(threads[0], f"Comment {index}")
+    assert sorted((issue.thread for issue in forge.reader.issues("open")), key=ThreadId.as_int) == threads
+    assert [post.body for post in forge.reader.comments(threads[0])] == [f"Comment {index}" for index in range(105)]
+    first, second = ({issue.thread for issue in forge.reader.find_issues("", "open", page)} for page in (1, 2))
     assert first
     assert second
     assert first.isdisjoint(second)
 
 
 def test_uploads_links_and_failed_jobs(world, forge):
-    number = world.attach(b"a,b\n")
-    (url,) = addresses(forge.issue(number).body)
-    assert forge.attachment(forge.link(url), number) == b"a,b\n"
-    assert forge.link(url.replace("127.0.0.1", "127.0.0.1.example.invalid")) is None
+    thread = world.attach(b"a,b\n")
+    (url,) = re.findall(r"\]\((.+?)\)", forge.reader.issue(thread).body)
+    assert forge.reader.attachment(forge.reader.link(url), thread) == b"a,b\n"
+    assert forge.reader.link(url.replace("127.0.0.1", "127.0.0.1.example.invalid")) is None
 
     head = world.branch("topic")
-    link = forge.link(forge.file_url(head, "a b/c.png"))
+    link = forge.reader.link(forge.reader.file_url(head, "a b/c.png"))
     assert (link.kind, link.repository, link.rest) == ("file", world.name, f"{head}/a b/c.png")
-    assert forge.failed_jobs(head) == []
+    assert forge.reader.failed_jobs(head) == []
     world.fail(head)
-    assert [(job.name, job.log) for job in forge.failed_jobs(head)] == [("tests", "it broke")]
-    assert (forge.file("topic", "a.txt").decode(), forge.file("topic", "b.txt")) == (NEW["a.txt"], None)
+    assert [(job.name, job.log) for job in forge.reader.failed_jobs(head)] == [("tests", "it broke")]
+    assert (forge.reader.file("topic", "a.txt").decode(), forge.reader.file("topic", "b.txt")) == (NEW["a.txt"], None)
     # The stand-in for GitHub is public here, and knows no missing refs.
     if type(world) is not OnGitHub:
-        assert forge.file("no-such-branch", "a.txt") is None
+        assert forge.reader.file("no-such-branch", "a.txt") is None
         with pytest.raises(ForgeError, match="is private"):
-            forge.public_neighbour(world.name)
+            forge.reader.public_neighbour(world.name)

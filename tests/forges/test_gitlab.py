@@ -9,9 +9,9 @@ import yaml
 from git_bob.core.errors import ForgeError
 from git_bob.core.markdown import parser
 from git_bob.core.review import Anchor, NewReview
-from git_bob.forges import choice
-from git_bob.forges.gitlab import GitLab
-from git_bob.forges.gitlab_text import without_quick_actions
+from git_bob.core.threads import ThreadId
+from git_bob.forges.gitlab.markup import without_quick_actions
+from support.forges import open_gitlab
 from support.git import git
 from support.gitlab import BOT, NAME, TOKEN, USERS
 from support.harness import BUGGY, FIXED, SOLVE
@@ -172,47 +172,30 @@ def test_what_the_adapter_guards(gitlab, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     gitlab.repo.commit("main", {"gcd.py": BUGGY})
     head = gitlab.repo.commit("refs/merge-requests/1/head", {"gcd.py": FIXED}, parent="main")
-    merge, forge = gitlab.add_merge_request("main", author="visitor", fork=True), GitLab(gitlab.url, NAME, TOKEN)
-    pull = forge.pull_request(-1)
-    assert (pull.fork, pull.pushed.year, forge.open_pull_request_from("main")) == (True, 2026, None)
+    merge = gitlab.add_merge_request("main", author="visitor", fork=True)
+    forge = open_gitlab(gitlab.url, NAME, TOKEN)
+    pull = forge.reader.pull_request(ThreadId(1, "!"))
+    assert (pull.fork, pull.pushed.year, forge.reader.open_pull_request_from("main")) == (True, 2026, None)
 
     good, bad = Anchor("gcd.py", 2, 2, ("",), other_line=2), Anchor("gcd.py", 90, 90, ("",))
     with pytest.raises(ForgeError, match="valid line code"):
-        forge.create_review(-1, NewReview(head, "", "Summary", [(good, "one"), (bad, "two")]))
+        forge.writer.create_review(pull.thread, NewReview(head, "", "Summary", [(good, "one"), (bad, "two")]))
     assert merge["discussions"] == []
 
     gitlab.add_issue("Secret", "", confidential=True)
-    assert [issue.number for issue in forge.find_issues("", "all", 1)] == [-1]
+    assert [str(issue.thread) for issue in forge.reader.find_issues("", "all", 1)] == ["!1"]
     with pytest.raises(ForgeError, match="confidential"):
-        forge.issue(1)
+        forge.reader.issue(ThreadId(1))
 
     gitlab.fail("GET", 429, headers={"Retry-After": "900"})
     with pytest.raises(ForgeError, match="lasts 900 s"):
-        forge.default_branch()
+        forge.reader.default_branch()
 
 
 def test_a_suggestion_with_a_slash_keeps_its_bytes():
     text = without_quick_actions("/close\r\n\n```suggestion:-0+0\n/build\n\n  x\n```")
     assert not any(line.startswith("/") for line in text.split("\n"))
     assert parser().parse(text)[-1].content == "/build\n\n  x\n"
-
-
-@pytest.mark.parametrize(
-    ("variables", "kind"),
-    [
-        ("", "github"),
-        ("GITLAB_API_KEY=k", "gitlab"),
-        ("GITLAB_API_KEY=k GITHUB_TOKEN=t", "github"),
-        ("GITLAB_API_KEY=k GITHUB_TOKEN=t GIT_SERVER_URL=https://git.example.invalid", "gitlab"),
-        ("GITLAB_API_KEY=k GITHUB_SERVER_URL=https://git.example.invalid", "github"),
-        ("GITHUB_TOKEN=t GIT_SERVER_URL=https://gitlab.example.invalid", "gitlab"),
-        ("FORGEJO_ACTIONS=true GITHUB_SERVER_URL=https://git.example.invalid", "gitea"),
-        ("GITLAB_API_KEY=k GITEA_TOKEN=t GIT_BOB_FORGE=Forgejo", "gitea"),
-    ],
-)
-def test_the_environment_says_which_forge(variables, kind, monkeypatch):
-    monkeypatch.setattr("os.environ", dict(pair.split("=") for pair in variables.split()))
-    assert choice.kind() == kind
 
 
 def test_init_sees_gitlab_and_leaves_an_existing_pipeline_alone(repo):

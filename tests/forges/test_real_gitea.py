@@ -6,7 +6,8 @@ import re
 import pytest
 
 from git_bob.core.errors import ForgeError
-from git_bob.forges.gitea import Gitea
+from git_bob.core.threads import ThreadId
+from support.forges import open_gitea
 from support.git import git
 from support.gitea import Runner
 from support.harness import BUGGY, FIX, FIXED, NO_WAY_OUT, TEST
@@ -103,13 +104,13 @@ def test_the_whole_story_on_gitea(repo, gitea):
     for known in ("Only one order", 'name="ci / unit (push)"'):
         assert known in run.model[0].prompts[0]
     assert new in project.read("git-bob/issue-1", "test_gcd.py")
-    (thread,) = Gitea(project.url, project.name, project.token).review_threads(2)
+    (thread,) = open_gitea(project.url, project.name, project.token).reader.review_threads(ThreadId(2))
     assert [post.author for post in thread.posts] == ["git-bob", "maintainer", "git-bob"]
     assert thread.posts[-1].body.startswith("Pushed ")
 
     for token, private in ((gitea.tokens["owner"], True), (project.token, False)):
         project.api("owner", "PATCH", "", private=private)
-        (job,) = Gitea(project.url, project.name, token).failed_jobs(pull["head"]["sha"])
+        (job,) = open_gitea(project.url, project.name, token).reader.failed_jobs(pull["head"]["sha"])
         assert "Error: no luck" in job.log
 
     project.add_issue("More arithmetic", "git-bob split", "maintainer")
@@ -127,11 +128,11 @@ def test_on_gitea_a_reviews_first_command_is_served_and_the_rest_are_named(repo,
     comments = [{"path": name, "new_position": 1, "body": f"git-bob comment on {name}"} for name in names]
     project.api("maintainer", "POST", "/pulls/1/reviews", event="COMMENT", body="git-bob thanks", comments=comments)
 
-    forge = Gitea(project.url, project.name, project.token)
-    _, *inline = forge.find_review(1, "maintainer", "git-bob thanks", 1)
+    forge = open_gitea(project.url, project.name, project.token)
+    _, *inline = forge.reader.find_review(ThreadId(1), "maintainer", "git-bob thanks", 1)
     assert [post.body for post in inline] == [comment["body"] for comment in comments]
     actions.serve("git-bob thanks", say("It sets x."))
-    threads = forge.review_threads(1)
+    threads = forge.reader.review_threads(ThreadId(1))
     assert [len(thread.posts) for thread in threads] == [3] + [1] * 11
     assert threads[0].posts[1].body.startswith("The review holds 12 commands, and only this one is served.")
     assert threads[0].posts[2].body.startswith("It sets x.")
@@ -195,8 +196,8 @@ def test_on_gitea_a_push_is_reviewed_but_an_outsiders_code_is_not(repo, gitea):
     git(repo.checkout, "commit", "--allow-empty", "--message=Through AGit")
     address = gitea.url.replace("://", f"://visitor:{gitea.tokens['visitor']}@")
     git(repo.checkout, "push", f"{address}/{project.name}.git", "HEAD:refs/for/main/topic")
-    forge = Gitea(project.url, project.name, project.token)
-    assert [forge.pull_request(number).fork for number in (1, 2, 3)] == [False, True, True]
+    forge = open_gitea(project.url, project.name, project.token)
+    assert [forge.reader.pull_request(ThreadId(number)).fork for number in (1, 2, 3)] == [False, True, True]
 
 
 def test_on_gitea_teams_that_write_are_told_from_teams_that_read(gitea):
@@ -212,8 +213,8 @@ def test_on_gitea_teams_that_write_are_told_from_teams_that_read(gitea):
 
     def seen_with(level):
         gitea.api("owner", "PUT", "/repos/institute/shared/collaborators/git-bob", permission=level)
-        forge = Gitea(gitea.url, "institute/shared", gitea.tokens["git-bob"])
-        return [forge.permission(name) for name in ("visitor", "maintainer", "owner")]
+        forge = open_gitea(gitea.url, "institute/shared", gitea.tokens["git-bob"])
+        return [forge.reader.permission(name) for name in ("visitor", "maintainer", "owner")]
 
     writers = team("write", "maintainer")
     assert seen_with("write") == ["none", "write", "write"]
