@@ -110,7 +110,7 @@ def test_a_comment_not_for_the_bot_makes_no_request_and_imports_no_sdk(repo, tex
     assert (run.code, run.api, run.model, run.outputs["outcome"]) == (0, [], [], "ignored")
     assert "Nothing to do: the text" in run.log
     imported = {line.rpartition("|")[2].strip() for line in run.log.splitlines()}
-    assert "git_bob.intake.events" in imported
+    assert "git_bob.forges.events" in imported
     assert not imported & {"github", "openai", "anthropic", "google.genai", "requests", "pydantic", "yaml"}
     assert ("git_bob.core.plugins" in imported) == ("git-bob" in text.lower())
 

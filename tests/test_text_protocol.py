@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from git_bob.tools.tool import Tool
 
 from git_bob.core.chat import Reply, ToolCall
 from git_bob.models.text_protocol import understood, written
-from git_bob.tools.tool import Tool
 
 
 def edit(path: str, old: str = "", new: str = "", line: int = 0, names: list[str] | None = None):

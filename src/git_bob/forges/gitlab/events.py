@@ -1,0 +1,233 @@
+"""From the payload of a GitLab webhook to a request.
+
+Whoever holds the trigger token can write any payload. So it only says where to look: who asked, and for what, is
+fetched from GitLab.
+"""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from git_bob.core.errors import BobError
+from git_bob.core.marker import is_marked
+from git_bob.core.threads import Command, Issue, Post, Request, ThreadId
+from git_bob.forges.events import Ignored, command_in
+from git_bob.forges.gitlab.parsing import author_of, is_inline, merge_request_id, thread_path
+from git_bob.forges.payloads import Json, find_item
+
+if TYPE_CHECKING:
+    from git_bob.forges.gitlab.client import Client
+    from git_bob.forges.gitlab.reader import GitLabReader
+
+_EDITED = "(This text was edited after the request was made, so it is left out. Say so, and ask for a new request.)"
+_LINK_TARGET = re.compile(r"""(\]\(|src=["'])[^\s)"']*""")
+
+
+def request_in(payload: Json, repository: str, dry_run: bool) -> Request:
+    """The request in a webhook's payload. The pipeline, not the payload, names the project. Raises `Ignored`."""
+    if not repository:
+        raise BobError("`CI_PROJECT_PATH` is not set. Name the project: `git-bob github-action group/name`.")
+    kind = payload.get("object_kind")
+    attributes = payload.get("object_attributes") or {}
+    project = payload.get("project") or {}
+    try:
+        if project.get("path_with_namespace", repository).lower() != repository.lower():
+            raise Ignored(f"the event is not about {repository}")
+        if kind == "note" and attributes.get("action", "create") == "create":
+            return _request_in_note(payload, repository, dry_run)
+        if kind in ("issue", "merge_request"):
+            return _request_in_thread(payload, repository, dry_run)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise BobError(f"`TRIGGER_PAYLOAD` does not hold an event of GitLab's ({error!r}).") from error
+    raise Ignored(f"git-bob does not serve the event {kind} ({attributes.get('action', 'no action')})")
+
+
+def push_in(payload: Json, repository: str, dry_run: bool) -> Request | None:
+    """The request to prove a merge request, if the payload says that it has new code."""
+    if not repository or not _is_push(payload, repository):
+        return None
+    attributes = payload["object_attributes"]
+    client, reader = _connect(repository, dry_run)
+    data = client.thread(merge_request_id(attributes["iid"]))
+    if data["state"] != "opened":
+        return None
+    # The bot's own merge request opens with its verdict.
+    if attributes.get("action") == "open" and reader.is_me(author_of(data)):
+        return None
+    return Request(
+        id=f"prove-{data['sha'][:12]}",
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=client.parser.issue(data),
+        post=Post("comment", None, author_of(data), "outsider", ""),
+        command=Command("prove"),
+        head_commit=data["sha"],
+        automatic=True,
+    )
+
+
+def _connect(repository: str, dry_run: bool) -> tuple["Client", "GitLabReader"]:
+    # Only an event that may be for the bot pays for these imports.
+    from git_bob.forges.gitlab.client import Client
+    from git_bob.forges.gitlab.reader import GitLabReader
+
+    client = Client.from_env(repository, token_optional=dry_run)
+    return client, GitLabReader(client)
+
+
+def _is_push(payload: Json, repository: str) -> bool:
+    """Whether a payload, of any shape, tells of new code in a merge request of this project."""
+    attributes = payload.get("object_attributes")
+    if payload.get("object_kind") != "merge_request" or not isinstance(attributes, dict):
+        return False
+    project = payload.get("project")
+    if isinstance(project, dict) and str(project.get("path_with_namespace", repository)).lower() != repository.lower():
+        return False
+    return isinstance(attributes.get("iid"), int) and _has_new_code(attributes)
+
+
+def _has_new_code(attributes: Json) -> bool:
+    return attributes.get("action") in ("open", "reopen") or bool(attributes.get("oldrev"))
+
+
+def _require_command(claimed_text: str | None) -> None:
+    """Raise `Ignored` unless the payload's text holds a command, so that other texts cost no request."""
+    command_in(Post("comment", None, "", "outsider", claimed_text or ""))
+
+
+def _request_in_note(payload: Json, repository: str, dry_run: bool) -> Request:
+    attributes = payload["object_attributes"]
+    _require_command(attributes["note"])
+    if attributes["noteable_type"] == "Issue":
+        claimed = payload["issue"]
+        thread = ThreadId(int(claimed["iid"]))
+    elif attributes["noteable_type"] == "MergeRequest":
+        claimed = payload["merge_request"]
+        thread = merge_request_id(int(claimed["iid"]))
+    else:
+        raise Ignored("the comment is on neither an issue nor a merge request")
+
+    client, reader = _connect(repository, dry_run)
+    issue = reader.issue(thread)
+    note, first_note = _find_note(client, thread, attributes["id"])
+    post = client.parser.post(note)
+    # The maintainer vouched for the text that they saw, not for what its author made of it later.
+    if issue.role == "outsider" and not _is_unchanged(claimed, issue):
+        issue = replace(issue, title="(edited)", body=_EDITED)
+    command = command_in(post)
+    return Request(
+        id=f"{post.kind}-{post.id}",
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=issue,
+        post=post,
+        command=command,
+        review_thread=first_note["id"] if is_inline(first_note) else None,
+    )
+
+
+def _find_note(client: "Client", thread: ThreadId, note_id: int) -> tuple[Json, Json]:
+    """Get a note, and the first note of its discussion."""
+    for notes in client.notes(thread).discussions().values():
+        note = find_item(notes, id=note_id)
+        if note:
+            return note, notes[0]
+    raise Ignored("GitLab has no such comment, or it is an internal one")
+
+
+def _is_unchanged(claimed: Json, issue: Issue) -> bool:
+    """Whether an issue still has the title and the text that the payload shows."""
+    return claimed.get("title") == issue.title and _words(claimed.get("description") or "") == _words(issue.body)
+
+
+def _words(text: str) -> list[str]:
+    """The words of a text without the targets of its links, since a payload gives pictures their full address."""
+    return _LINK_TARGET.sub(r"\1", text).split()
+
+
+def _request_in_thread(payload: Json, repository: str, dry_run: bool) -> Request:
+    """The command in a new thread's description, or else a review that the settings may want."""
+    attributes = payload["object_attributes"]
+    action = attributes.get("action")
+    is_pull = payload["object_kind"] == "merge_request"
+    number = int(attributes["iid"])
+    thread = merge_request_id(number) if is_pull else ThreadId(number)
+    try:
+        if action != "open":
+            raise Ignored(f"git-bob does not serve the event {payload['object_kind']} ({action})")
+        _require_command(attributes["description"])
+    except Ignored:
+        opened_by_the_bot = action == "open" and is_marked(attributes["description"] or "")
+        if not is_pull or opened_by_the_bot:
+            raise
+        changes = payload.get("changes") or {}
+        reviewers = _new_reviewers(changes)
+        if _has_new_code(attributes) or "draft" in changes:
+            return _review_request(repository, dry_run, thread)
+        if reviewers:
+            return _review_request(repository, dry_run, thread, reviewers[0])
+        raise
+    return _request_in_description(attributes, repository, dry_run, thread)
+
+
+def _request_in_description(claimed: Json, repository: str, dry_run: bool, thread: ThreadId) -> Request:
+    _, reader = _connect(repository, dry_run)
+    issue = reader.issue(thread)
+    # Others than its author can edit a description.
+    if not _is_unchanged(claimed, issue):
+        raise Ignored("the description is not the one in the event")
+    post = Post("issue", issue.id, issue.author, issue.role, issue.body)
+    head_commit = reader.pull_request(thread).head_commit if issue.is_pull else ""
+    return Request(
+        id=f"issue-{post.id}",
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=issue,
+        post=post,
+        command=command_in(post),
+        head_commit=head_commit,
+    )
+
+
+def _new_reviewers(changes: Json) -> list[str]:
+    reviewers = changes.get("reviewers", {})
+    before = [user["username"] for user in reviewers.get("previous") or []]
+    now = [user["username"] for user in reviewers.get("current") or []]
+    return [name for name in now if name not in before]
+
+
+def _review_request(repository: str, dry_run: bool, thread: ThreadId, reviewer: str = "") -> Request:
+    """A review that the settings may want. Its author is the merge request's, or whoever asked the `reviewer`."""
+    client, reader = _connect(repository, dry_run)
+    data = client.thread(thread)
+    author = author_of(data)
+    request_id = f"review-{data['sha'][:12]}"
+    if reviewer:
+        note = _note_that_asks(client, thread, reviewer)
+        author = author_of(note)
+        request_id += f"-{reviewer}-{note['id']}"
+    elif data.get("draft"):
+        raise Ignored("the merge request is a draft")
+    if reader.is_me(author) or data["state"] != "opened":
+        raise Ignored("the bot caused this event, or the merge request is closed")
+    return Request(
+        id=request_id,
+        repository=repository,
+        default_branch=reader.default_branch(),
+        issue=client.parser.issue(data),
+        post=Post("comment", None, author, "maintainer", "Review this merge request."),
+        command=Command("review"),
+        head_commit=data["sha"],
+        automatic=not reviewer,
+        reviewer=reviewer,
+    )
+
+
+def _note_that_asks(client: "Client", thread: ThreadId, reviewer: str) -> Json:
+    """Get the note in which GitLab itself records that a reviewer was asked."""
+    asking = re.compile(rf"requested review from (?:(?!removed).)*@{re.escape(reviewer)}(?![\w.-])")
+    notes: list[Json] = client.api.get("list the comments", f"{thread_path(thread)}/notes", per_page=100)
+    for note in notes:
+        if note["system"] and asking.match(note["body"]):
+            return note
+    raise Ignored(f"GitLab does not show that {reviewer} was asked for a review")

@@ -1,1 +1,0 @@
-"""From an event's payload to a request that may be served."""
