@@ -39,16 +39,16 @@ class Bubblewrap:
             mounts[home] = ("--bind", str(spec.home)) if spec.home else ("--tmpfs",)
         shown = [path for path in host.folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)]
         mounts |= {path: ("--ro-bind", str(path)) for path in shown}
-        mounts = {self.checkout / place: source for place, source in spec.mounts.items()}
-        mounts |= {place: ("--ro-bind", str(source)) for place, source in mounts.items()}
-        for place in (place for place in mounts if place.name == "node_modules"):
+        sources = {self.checkout / place: source for place, source in spec.mounts.items()}
+        mounts |= {place: ("--ro-bind", str(source)) for place, source in sources.items()}
+        for place in (place for place in sources if place.name == "node_modules"):
             with self._copying:
-                source = self._with_mount_points(mounts[place])
+                source = self._with_mount_points(sources[place])
             mounts[place] = ("--ro-bind", str(source))
             mounts |= {place / name: ("--tmpfs",) for name in _NODE_SCRATCH if _is_folder(source / name)}
         mounts |= {self.checkout / place: ("--bind", str(copy)) for place, copy in spec.overlays.items()}
         for secret in (self.scratch, *host.off_limits()):
-            if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *mounts)):
+            if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *sources)):
                 mounts[secret] = ("--tmpfs",)
         mounts |= {path: ("--bind", str(path)) for path in spec.writable}
         mounts[self.checkout] = ("--bind", str(spec.tree))
