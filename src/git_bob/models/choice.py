@@ -1,7 +1,6 @@
 """From a model's name to a model."""
 
 import contextlib
-import importlib
 import os
 import threading
 
@@ -11,25 +10,26 @@ from git_bob.core.environ import credential, env, how_to_add
 from git_bob.core.errors import BobError
 from git_bob.core.log import log
 from git_bob.core.plugins import Plugin
-from git_bob.models.providers import PROVIDERS, WIRES, Provider
+from git_bob.models.providers import PROVIDERS, Provider
+from git_bob.models.service import load_wire
 
 ACTION_KEY = "GIT_BOB_API_KEY"
 
 
 def handler_for(name: str) -> Plugin:
-    """The handler whose name is the prefix or, without a prefix, occurs in the name."""
+    """The handler whose name is the model's prefix or, without a prefix, occurs in the model's name."""
     handlers = plugins.available(plugins.PROMPT_HANDLERS)
     prefix, colon, _ = name.lower().partition(":")
-    fitting = [plugin for word, plugin in handlers.items() if word == prefix or (not colon and word in prefix)]
-    if not fitting:
+    if prefix in handlers:
+        return handlers[prefix]
+    matching = [plugin for word, plugin in handlers.items() if word in prefix]
+    if colon or not matching:
         raise BobError(
             f"No provider is known for the model `{name}`. Write it as `<prefix>:{name}`, with one of these prefixes: "
             f"{', '.join(sorted(handlers))}."
         )
-    return min(
-        fitting,
-        key=lambda plugin: (plugin.name != prefix, plugin.built_in, prefix.index(plugin.name), -len(plugin.name)),
-    )
+    # A plugin wins over a built-in, then the earlier word, then the longer one.
+    return min(matching, key=lambda plugin: (plugin.built_in, prefix.index(plugin.name), -len(plugin.name)))
 
 
 def first_configured() -> str:
@@ -42,7 +42,8 @@ def first_configured() -> str:
 
 def place_action_key(configured: str) -> None:
     """Give the action's `api-key` to the configured model's provider, so that a comment cannot send it to another."""
-    if not (key := credential(ACTION_KEY)):
+    key = credential(ACTION_KEY)
+    if not key:
         return
     if not configured:
         raise BobError("The action has an `api-key` but no `model`, so it is not known whose key that is. Set `model`.")
@@ -54,17 +55,18 @@ def place_action_key(configured: str) -> None:
 def warm_up(name: str) -> None:
     """Import the likely model's SDK in the background, while the forge and git answer."""
     words = name.lower().partition(":")[0] or first_configured()
-    provider = next((provider for provider in PROVIDERS if any(prefix in words for prefix in provider.prefixes)), None)
-    if provider:
-        threading.Thread(target=_import, args=(provider,), daemon=True).start()
+    for provider in PROVIDERS:
+        if any(prefix in words for prefix in provider.prefixes):
+            threading.Thread(target=_import_sdk, args=(provider,), daemon=True).start()
+            return
 
 
-def _import(provider: Provider) -> None:
+def _import_sdk(provider: Provider) -> None:
     # A failure here happens again, and is reported, when the module is really needed.
     with contextlib.suppress(Exception):
-        importlib.import_module(f"git_bob.models.{WIRES[provider.protocol][0]}")
+        load_wire(provider.protocol)
         if provider.prices:
-            importlib.import_module("genai_prices")
+            import genai_prices  # noqa: F401
 
 
 def connect(configured: str, from_comment: str = "") -> Model:
@@ -84,6 +86,8 @@ def connect(configured: str, from_comment: str = "") -> Model:
         from git_bob.models.plain import PlainModel
 
         model = PlainModel(handler, name)
-    why = "" if from_comment or configured else " (none is set, and this is the first provider with a key)"
-    log.info("Model: %s%s", model.name, why)
+    if from_comment or configured:
+        log.info("Model: %s", model.name)
+    else:
+        log.info("Model: %s (none is set, and this is the first provider with a key)", model.name)
     return model

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from git_bob.core.environ import secret_kind
 from git_bob.core.text import one_line
-from git_bob.models.providers import Provider
+from git_bob.models.service import Service
 from git_bob.models.wire import Failure
 
 _CHANGE_MODEL = "the action's `model` input, `GIT_BOB_LLM_NAME`, or `model` in `.git-bob.yml`"
@@ -47,22 +47,32 @@ _STATUSES = {401: Cause.KEY, 402: Cause.QUOTA, 403: Cause.KEY, 404: Cause.MODEL,
 
 
 def cause_of(failure: Failure) -> Cause:
-    """Classify a failure."""
+    """Classify a failure by its text and its status."""
     if failure.status == 401:
         return Cause.KEY
-    for cause, sign in _SIGNS.items():
-        if re.search(sign, str(failure.body)[:4000], re.IGNORECASE) and (failure.status != 429 or cause is Cause.QUOTA):
-            return cause
     if failure.status == 429:
-        return Cause.RATE
-    passing = failure.status in (0, 408, 409) or failure.status >= 500
-    return Cause.OUTAGE if passing else _STATUSES.get(failure.status, Cause.OTHER)
+        # A rate limit's text speaks of tokens and models too, so no other sign counts.
+        return Cause.QUOTA if _shows(failure, Cause.QUOTA) else Cause.RATE
+    for cause in _SIGNS:
+        if _shows(failure, cause):
+            return cause
+    if failure.status in (0, 408, 409) or failure.status >= 500:
+        return Cause.OUTAGE
+    return _STATUSES.get(failure.status, Cause.OTHER)
+
+
+def _shows(failure: Failure, cause: Cause) -> bool:
+    return re.search(_SIGNS[cause], str(failure.body)[:4000], re.IGNORECASE) is not None
 
 
 def asked_wait(failure: Failure) -> float | None:
-    """How many seconds the provider asks us to wait. Google says so in the body."""
-    in_body = re.search(r"retryDelay['\"]: ['\"]([\d.]+)s", str(failure.body))
-    value = failure.headers.get("retry-after") or (in_body[1] if in_body else "")
+    """How many seconds the provider asks us to wait, if it does. Google says so in the body."""
+    value = failure.headers.get("retry-after")
+    if not value:
+        in_body = re.search(r"retryDelay['\"]: ['\"]([\d.]+)s", str(failure.body))
+        if not in_body:
+            return None
+        value = in_body[1]
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return float(value)
     try:
@@ -71,38 +81,67 @@ def asked_wait(failure: Failure) -> float | None:
         return None
 
 
-def _said(body: object) -> str:
+def explain(service: Service, model: str, failure: Failure) -> str:
+    """The message for a person: the cause, the cure, and the provider's own words."""
+    sentences = [_cause_and_cure(service, model, failure)]
+    if service.remark:
+        sentences.append(service.remark)
+    said = one_line(_error_text(failure.body), 300).replace("`", "'")
+    sentences.append(f"It said: `{said}`")
+    return " ".join(sentences)
+
+
+def _cause_and_cure(service: Service, model: str, failure: Failure) -> str:
+    who = service.title
+    secret = f"`{service.keys[0]}`"
+    status = f" ({failure.status})" if failure.status else ""
+    check_address = ""
+    if not service.url or service.key_optional:
+        check_address = f" Check `{service.url_variable}` too."
+
+    match cause_of(failure):
+        case Cause.KEY:
+            return f"{who} refused the key{status}. Check the {secret_kind()} {secret}."
+        case Cause.QUOTA:
+            return (
+                f"{who} says that the quota or credit is spent{status}. Top up the account behind {secret}, "
+                f"or choose another model through {_CHANGE_MODEL}."
+            )
+        case Cause.RATE:
+            return (
+                f"{who} keeps limiting the rate of requests{status}. Ask again later, or raise the rate limit "
+                f"of the account behind {secret}."
+            )
+        case Cause.CONTEXT:
+            return f"The conversation does not fit into `{model}`. Choose a larger model through {_CHANGE_MODEL}."
+        case Cause.MODEL:
+            return (
+                f"{who} does not know the model `{model}`, or has retired it{status}. "
+                f"Choose another through {_CHANGE_MODEL}.{check_address}"
+            )
+        case Cause.POLICY:
+            return declined(service, model, "content policy")
+        case Cause.OUTAGE:
+            return (
+                f"{who} is not available{status}. Ask again later, or choose another model through "
+                f"{_CHANGE_MODEL}.{check_address}"
+            )
+        case _:
+            return f"{who} rejected the request{status}. Try another model through {_CHANGE_MODEL}."
+
+
+def _error_text(body: object) -> str:
+    """The innermost message of an error's body."""
     if isinstance(body, dict):
         inner = body.get("error") or body.get("message") or body.get("detail")
-        return _said(inner) if inner else str(body)
+        if inner:
+            return _error_text(inner)
     return str(body)
 
 
-def explain(provider: Provider, model: str, failure: Failure) -> str:
-    """The message for a person."""
-    who, secret, status = provider.title, f"`{provider.keys[0]}`", f" ({failure.status})" if failure.status else ""
-    address = "" if provider.url and not provider.key_optional else f" Check `{provider.url_variable}` too."
-    messages = {
-        Cause.KEY: f"{who} refused the key{status}. Check the {secret_kind()} {secret}.",
-        Cause.QUOTA: f"{who} says that the quota or credit is spent{status}. Top up the account behind {secret}, "
-        f"or choose another model through {_CHANGE_MODEL}.",
-        Cause.RATE: f"{who} keeps limiting the rate of requests{status}. Ask again later, or raise the rate limit "
-        f"of the account behind {secret}.",
-        Cause.CONTEXT: f"The conversation does not fit into `{model}`. Choose a larger model through {_CHANGE_MODEL}.",
-        Cause.MODEL: f"{who} does not know the model `{model}`, or has retired it{status}. "
-        f"Choose another through {_CHANGE_MODEL}.{address}",
-        Cause.POLICY: declined(provider, model, "content policy"),
-        Cause.OUTAGE: f"{who} is not available{status}. Ask again later, or choose another model through "
-        f"{_CHANGE_MODEL}.{address}",
-    }
-    other = f"{who} rejected the request{status}. Try another model through {_CHANGE_MODEL}."
-    said = one_line(_said(failure.body), 300).replace("`", "'")
-    return " ".join(filter(None, (messages.get(cause_of(failure), other), provider.remark, f"It said: `{said}`")))
-
-
-def declined(provider: Provider, model: str, reason: str) -> str:
+def declined(service: Service, model: str, reason: str) -> str:
     """The message for a refusal."""
     return (
-        f"{provider.title} declined to answer with `{model}` ({reason}). "
+        f"{service.title} declined to answer with `{model}` ({reason}). "
         f"Reword the request, or choose another model through {_CHANGE_MODEL}."
     )

@@ -14,9 +14,9 @@ from git_bob.core.chat import Usage
 from git_bob.core.environ import credential, env, secret_kind
 from git_bob.core.errors import ModelError
 from git_bob.models import prices
-from git_bob.models.connection import with_retries
 from git_bob.models.diagnosis import declined, explain
 from git_bob.models.providers import GOOGLE, OPENAI, Provider
+from git_bob.models.retries import with_retries
 from git_bob.models.wire import Endpoint, Failure, Refusal, failures
 
 PASSAGE_CHARACTERS = 3000

@@ -10,9 +10,8 @@ from git_bob.core.errors import BobError, ContextExceeded, ModelError
 from git_bob.core.plugins import accepted
 from git_bob.core.text import one_line, paragraphs
 from git_bob.models import text_protocol
-from git_bob.models.connection import NO_VISION
 from git_bob.models.diagnosis import Cause, cause_of
-from git_bob.models.wire import Failure
+from git_bob.models.wire import NO_VISION, Failure
 
 
 class PlainModel:
@@ -21,30 +20,42 @@ class PlainModel:
     context_window = None
 
     def __init__(self, function: Callable[..., object], name: str) -> None:
-        self.function, self.name = function, name
+        self.function = function
+        self.name = name
 
     def complete(self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+        """The next reply, through the text protocol. Of the pictures, the function gets only the newest turn's last."""
         text = paragraphs(text_protocol.instructions(system, tools), text_protocol.as_one_message(messages))
-        options: dict[str, Any] = {"model": self.name}
+        offered: dict[str, Any] = {"model": self.name}
         newest = text_protocol.as_text(messages)[-1]
-        if images := newest.images if isinstance(newest, Prompt) else ():
+        if isinstance(newest, Prompt) and newest.images:
             from PIL import Image as Pillow
 
-            options["image"] = Pillow.open(io.BytesIO(images[-1].data))
-        options = accepted(self.function, options)
-        blind = bool(images) and "image" not in options
+            offered["image"] = Pillow.open(io.BytesIO(newest.images[-1].data))
+        options = accepted(self.function, offered)
+
+        remark = ""
+        if "image" in offered and "image" not in options:
+            text += f"\n{NO_VISION}"
+            remark = f"`{self.name}` takes no pictures, so it worked without them."
+        answer = self._ask(text, options)
+        return text_protocol.understood(Reply(answer, remark=remark), tools)
+
+    def _ask(self, text: str, options: dict[str, Any]) -> str:
+        """Call the function, and turn whatever goes wrong in it into an error that names the plugin."""
         try:
-            answer = self.function(f"{text}\n{NO_VISION}" if blind else text, **options)
+            answer = self.function(text, **options)
         except BobError:
             raise
         except (Exception, SystemExit) as error:
-            kind = ContextExceeded if cause_of(Failure(400, str(error))) is Cause.CONTEXT else ModelError
             said = one_line(f"{type(error).__name__}: {error}", 300)
-            raise kind(f"The prompt handler for `{self.name}` failed: {said}. Check that plugin.") from error
+            message = f"The prompt handler for `{self.name}` failed: {said}. Check that plugin."
+            if cause_of(Failure(400, str(error))) is Cause.CONTEXT:
+                raise ContextExceeded(message) from error
+            raise ModelError(message) from error
         if not isinstance(answer, str):
             raise ModelError(f"The prompt handler for `{self.name}` returned {type(answer).__name__}, not text.")
-        remark = f"`{self.name}` takes no pictures, so it worked without them." if blind else ""
-        return text_protocol.understood(Reply(answer, remark=remark), tools)
+        return answer
 
 
 def as_prompt(message: str, image: Any) -> Prompt:
@@ -61,4 +72,6 @@ def as_prompt(message: str, image: Any) -> Prompt:
         image = base64.b64decode(image.rpartition(",")[2])
     if isinstance(image, bytes):
         image = Pillow.open(io.BytesIO(image))
-    return Prompt(message, (scaled(image if isinstance(image, Pillow.Image) else Pillow.fromarray(image)),))
+    if not isinstance(image, Pillow.Image):
+        image = Pillow.fromarray(image)
+    return Prompt(message, (scaled(image),))

@@ -1,75 +1,35 @@
 """The table of providers. Each row is a prompt handler, registered in setup.cfg."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
-from urllib.parse import urlsplit
+from typing import Any
 
 from git_bob.core.chat import Model, whole_answer
-from git_bob.core.environ import credential, env, how_to_add
+from git_bob.core.environ import credential, how_to_add
 from git_bob.core.errors import BobError
-
-Protocol = Literal["anthropic", "responses", "gemini", "chat"]
-# The module and the class that speak each protocol.
-WIRES: dict[Protocol, tuple[str, str]] = {
-    "anthropic": ("anthropic_messages", "AnthropicMessages"),
-    "responses": ("openai_responses", "OpenAIResponses"),
-    "gemini": ("gemini", "Gemini"),
-    "chat": ("chat_completions", "ChatCompletions"),
-}
+from git_bob.models.service import Service
 
 
-@dataclass(frozen=True)
-class Provider:
-    """A service. Without a `default`, its bare prefix means the first model that it lists."""
+class Provider(Service):
+    """A service as a prompt handler.
 
-    prefixes: tuple[str, ...]
-    title: str
-    keys: tuple[str, ...]
-    url: str = ""
-    url_variable: str = ""
-    default: str = ""
-    protocol: Protocol = "chat"
-    prices: str = ""
-    key_optional: bool = False
-    url_suffix: str = ""
-    remark: str = ""
-    # A model that the price list knows. It stands in for newer ones in `limits.cost`, and for their context window.
-    priced_like: str = ""
-    vision_model: str = ""
-    image_model: str = ""
-    speech_model: str = ""
+    Its methods import late: every start reads the table, and only a request needs an HTTP client.
+    """
 
     def __call__(self, message: str, model: str | None = None, image: Any = None) -> str:
-        """The plain form of a prompt handler."""
+        """Answer one message. This is the plain form of a prompt handler."""
         from git_bob.models.plain import as_prompt
 
-        return whole_answer(self.connect(model or self.prefixes[0]).complete, as_prompt(message, image))
-
-    def model_id(self, name: str) -> str:
-        """The name as the service knows it."""
-        prefix, _, rest = name.partition(":")
-        return (rest or self.default) if prefix.lower() in self.prefixes else name
-
-    def address(self) -> str:
-        """Where the service is. Only the environment can change that."""
-        url = (env(self.url_variable) or self.url).rstrip("/")
-        if not url:
-            raise BobError(f"`{self.url_variable}` is not set. Set it to the address of the model's server.")
-        url = url.removesuffix("/chat/completions")
-        if "://" not in url:
-            # As `OLLAMA_HOST` is written: a host alone stands for the usual port.
-            port = urlsplit(self.url).port
-            url = f"http://{url}" + f":{port}" * bool(port and not urlsplit(f"//{url}").port)
-        return url.removesuffix(self.url_suffix) + self.url_suffix
+        connection = self.connect(model or self.prefixes[0])
+        return whole_answer(connection.complete, as_prompt(message, image))
 
     def connect(self, name: str) -> Model:
-        """A model with native tool calls."""
+        """The model of that name, with native tool calls."""
         from git_bob.models.connection import Connection
         from git_bob.models.wire import Endpoint
 
         key = credential(*self.keys)
-        if not (key or self.key_optional):
-            raise BobError(f"The model `{name}` needs a key for {self.title}. {how_to_add(f'`{self.keys[0]}`')}")
+        if not key and not self.key_optional:
+            advice = how_to_add(f"`{self.keys[0]}`")
+            raise BobError(f"The model `{name}` needs a key for {self.title}. {advice}")
         return Connection(self, Endpoint(self.address(), key, self.model_id(name)))
 
 
@@ -163,6 +123,19 @@ CUSTOM = _compatible("custom", "The model's server", "", url_variable="CUSTOM_LL
 
 # With no model set, the first of these that is configured is used.
 PROVIDERS = (
-    *(ANTHROPIC, OPENAI, GOOGLE, MISTRAL, DEEPSEEK, KISSKI, BLABLADOR, E_INFRA_CZ, SCADS, GITHUB_MODELS),
-    *(OPENROUTER, DASHSCOPE, AZURE, OLLAMA, CUSTOM),
+    ANTHROPIC,
+    OPENAI,
+    GOOGLE,
+    MISTRAL,
+    DEEPSEEK,
+    KISSKI,
+    BLABLADOR,
+    E_INFRA_CZ,
+    SCADS,
+    GITHUB_MODELS,
+    OPENROUTER,
+    DASHSCOPE,
+    AZURE,
+    OLLAMA,
+    CUSTOM,
 )

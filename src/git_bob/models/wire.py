@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Protocol
 
 import httpx2
@@ -17,6 +16,7 @@ from git_bob.core.chat import Image, Message, Prompt, Reply, ToolCall, ToolResul
 SILENCE_SECONDS = 300
 TIMEOUT = httpx2.Timeout(SILENCE_SECONDS, connect=15)
 NO_TEXT = "(no text)"
+NO_VISION = "[A picture was here, but this model cannot see pictures. Say so if it matters, and go on without it.]"
 
 Json = dict[str, Any]
 
@@ -36,7 +36,9 @@ class Failure(Exception):
 
     def __init__(self, status: int, body: object, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(status, body)
-        self.status, self.body, self.headers = status, body, headers or {}
+        self.status = status
+        self.body = body
+        self.headers = headers or {}
 
 
 class Refusal(Exception):
@@ -56,10 +58,13 @@ def failures(sdk_error: type[Exception]) -> Iterator[None]:
     try:
         yield
     except sdk_error as error:
-        response = getattr(error, "response", None)
-        status = response.status_code if response is not None and response.is_error else 0
         body = getattr(error, "body", None) or str(error.__cause__ or error)
-        raise Failure(status, body, response.headers if response is not None else None) from error
+        response = getattr(error, "response", None)
+        if response is None:
+            raise Failure(0, body) from error
+        # An error in the middle of a stream comes with the status 200.
+        status = response.status_code if response.is_error else 0
+        raise Failure(status, body, response.headers) from error
     except (httpx2.HTTPError, json.JSONDecodeError) as error:
         raise Failure(0, str(error) or type(error).__name__) from error
 
@@ -86,11 +91,25 @@ def tool_call(call_id: str | None, name: str, arguments: object) -> ToolCall:
 
 def turns(messages: Sequence[Message]) -> Iterator[Reply | list[Prompt | ToolResult]]:
     """Each reply of the model, and between them everything that it was told, as one turn."""
-    for is_reply, run in groupby(messages, key=lambda message: isinstance(message, Reply)):
-        if is_reply:
-            yield from (message for message in run if isinstance(message, Reply))
-        else:
-            yield [message for message in run if not isinstance(message, Reply)]
+    told: list[Prompt | ToolResult] = []
+    for message in messages:
+        if not isinstance(message, Reply):
+            told.append(message)
+            continue
+        if told:
+            yield told
+            told = []
+        yield message
+    if told:
+        yield told
+
+
+def images_in(turn: Sequence[Prompt | ToolResult]) -> list[Image]:
+    """All pictures of a turn, in order."""
+    images: list[Image] = []
+    for message in turn:
+        images += message.images
+    return images
 
 
 def base64_of(image: Image) -> str:
