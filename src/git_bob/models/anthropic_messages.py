@@ -32,17 +32,18 @@ _UNFINISHED = ("max_tokens", "schema_enforcement_failed")
 
 
 class AnthropicMessages:
-    """Thinking blocks go back unchanged, in their place."""
+    """The `Wire` for Anthropic. Thinking blocks go back unchanged, in their place."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.client = anthropic.Anthropic(base_url=endpoint.url, api_key=endpoint.key, max_retries=0, timeout=TIMEOUT)
 
     def send(self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+        """One streamed request."""
         request: Json = {
             "model": self.endpoint.model,
             "max_tokens": self.endpoint.max_output or MAX_OUTPUT,
-            "messages": [_assistant(turn) if isinstance(turn, Reply) else _user(turn) for turn in turns(messages)],
+            "messages": [_message(turn) for turn in turns(messages)],
         }
         if system:
             request["system"] = [{"type": "text", "text": system, "cache_control": _CACHE}]
@@ -56,56 +57,81 @@ class AnthropicMessages:
             return _reply(event.to_dict(warnings=False) for event in stream)
 
 
-def _blocks(message: Prompt | ToolResult) -> list[Json]:
-    sources = [{"type": "base64", "media_type": image.media_type, "data": base64_of(image)} for image in message.images]
-    text = message.text if message.text.strip() else NO_TEXT
-    return [{"type": "text", "text": text}, *({"type": "image", "source": source} for source in sources)]
-
-
-def _user(turn: list[Prompt | ToolResult]) -> Json:
+def _message(turn: Reply | list[Prompt | ToolResult]) -> Json:
+    if isinstance(turn, Reply):
+        return {"role": "assistant", "content": turn.state or _assistant_blocks(turn)}
     content: list[Json] = []
     for message in turn:
+        blocks = _user_blocks(message)
         if isinstance(message, ToolResult):
-            result = {"tool_use_id": message.call.id, "content": _blocks(message), "is_error": message.failed}
-            content.append({"type": "tool_result", **result})
+            content.append(
+                {"type": "tool_result", "tool_use_id": message.call.id, "content": blocks, "is_error": message.failed}
+            )
         else:
-            content += _blocks(message)
+            content += blocks
     return {"role": "user", "content": content}
 
 
-def _assistant(reply: Reply) -> Json:
-    uses = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in reply.calls]
-    return {"role": "assistant", "content": reply.state or [{"type": "text", "text": reply.text or NO_TEXT}, *uses]}
+def _user_blocks(message: Prompt | ToolResult) -> list[Json]:
+    text = message.text if message.text.strip() else NO_TEXT
+    blocks: list[Json] = [{"type": "text", "text": text}]
+    for image in message.images:
+        source = {"type": "base64", "media_type": image.media_type, "data": base64_of(image)}
+        blocks.append({"type": "image", "source": source})
+    return blocks
+
+
+def _assistant_blocks(reply: Reply) -> list[Json]:
+    """The blocks for a reply that has none of the API's own."""
+    blocks: list[Json] = [{"type": "text", "text": reply.text or NO_TEXT}]
+    for call in reply.calls:
+        blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments})
+    return blocks
 
 
 def _reply(events: Iterable[Json]) -> Reply:
+    """Put a reply together from the events of a stream."""
     blocks: dict[int, Json] = {}
     usage: Json = {}
-    ending = ""
+    stop_reason = ""
     for event in events:
         counted = (event.get("message") or event).get("usage") or {}
         usage |= {key: value for key, value in counted.items() if value}
         if event["type"] == "content_block_start":
             blocks[event["index"]] = event["content_block"]
-        elif event["type"] == "content_block_delta" and (field := _DELTAS.get(event["delta"]["type"])):
+        elif event["type"] == "content_block_delta" and event["delta"]["type"] in _DELTAS:
+            field = _DELTAS[event["delta"]["type"]]
             block = blocks[event["index"]]
             block[field] = block.get(field, "") + event["delta"][field]
         elif event["type"] == "message_delta":
-            ending = event["delta"].get("stop_reason") or ending
-    if ending == "refusal":
-        raise Refusal(ending)
-    if ending in ("", "model_context_window_exceeded"):
-        raise Failure(400 if ending else 0, ending or "the reply broke off")
+            stop_reason = event["delta"].get("stop_reason") or stop_reason
+    if not stop_reason:
+        raise Failure(0, "the reply broke off")
+    if stop_reason == "refusal":
+        raise Refusal(stop_reason)
+    if stop_reason == "model_context_window_exceeded":
+        raise Failure(400, stop_reason)
 
     calls = []
     for block in blocks.values():
         if block["type"] == "tool_use":
-            call = tool_call(block.get("id"), block["name"], block.pop("partial_json", None) or block.get("input"))
+            arguments = block.pop("partial_json", None) or block.get("input")
+            call = tool_call(block.get("id"), block["name"], arguments)
             block.update(id=call.id, input=call.arguments)
             calls.append(call)
     # The API rejects a text block without text, even one that it sent itself.
     kept = [block for block in blocks.values() if block["type"] != "text" or block["text"].strip()]
     text = "".join(block["text"] for block in kept if block["type"] == "text")
-    read, written = usage.get("cache_read_input_tokens", 0), usage.get("cache_creation_input_tokens", 0)
-    spent = Usage(usage.get("input_tokens", 0) + read + written, usage.get("output_tokens", 0), read, written)
-    return Reply(text, tuple(calls), spent, ending in _UNFINISHED, kept if text or calls else None)
+    state = kept if text or calls else None
+    return Reply(text, tuple(calls), _usage(usage), cut_off=stop_reason in _UNFINISHED, state=state)
+
+
+def _usage(usage: Json) -> Usage:
+    cache_read = usage.get("cache_read_input_tokens", 0)
+    cache_write = usage.get("cache_creation_input_tokens", 0)
+    return Usage(
+        input=usage.get("input_tokens", 0) + cache_read + cache_write,
+        output=usage.get("output_tokens", 0),
+        cache_read=cache_read,
+        cache_write=cache_write,
+    )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import openai
@@ -17,6 +18,7 @@ from git_bob.models.wire import (
     Refusal,
     data_url,
     failures,
+    images_in,
     tool_call,
     turns,
 )
@@ -24,28 +26,39 @@ from git_bob.models.wire import (
 
 def client(endpoint: Endpoint, is_openai: bool = True) -> openai.OpenAI:
     """The SDK's client. It always gets a key, or it would send `OPENAI_API_KEY` to whichever server this is."""
-    # The SDK takes headers from the environment too, and those may hold a gateway's key.
-    named = [line.partition(":")[0].strip() for line in env("OPENAI_CUSTOM_HEADERS").splitlines()]
-    headers: Json = dict.fromkeys([] if is_openai else ["OpenAI-Organization", "OpenAI-Project", *named], openai.omit)
     key = endpoint.key or "none"
-    if not is_openai and "authorization" in map(str.lower, named):
-        headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
-        headers["Authorization"] = f"Bearer {key}"
+    headers = {} if is_openai else _headers_for_another_server(key)
     return openai.OpenAI(base_url=endpoint.url, api_key=key, max_retries=0, timeout=TIMEOUT, default_headers=headers)
+
+
+def _headers_for_another_server(key: str) -> Json:
+    """Overrides for the headers that the SDK takes from the environment. Those may hold a gateway's key."""
+    headers: Json = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+    for line in env("OPENAI_CUSTOM_HEADERS").splitlines():
+        name = line.partition(":")[0].strip()
+        if name.lower() == "authorization":
+            headers["Authorization"] = f"Bearer {key}"
+        else:
+            headers[name] = openai.omit
+    return headers
 
 
 def first_model(endpoint: Endpoint) -> str:
     """The first chat model that a server lists."""
     with failures(openai.APIError):
-        names = [model.id for model in client(endpoint, is_openai=False).models.list().data or []]
-    return next((name for name in names if "embed" not in name.lower()), "")
+        listing = client(endpoint, is_openai=False).models.list()
+    for model in listing.data or []:
+        if "embed" not in model.id.lower():
+            return model.id
+    return ""
 
 
 class ChatCompletions:
-    """No sampling parameter is sent: many models reject them."""
+    """The `Wire` for compatible servers. No sampling parameter is sent: many models reject them."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint, self.client = endpoint, client(endpoint, is_openai=False)
+        self.endpoint = endpoint
+        self.client = client(endpoint, is_openai=False)
         self.options: Json = {"stream_options": {"include_usage": True}}
         if endpoint.max_output:
             self.options["max_tokens"] = endpoint.max_output
@@ -54,6 +67,7 @@ class ChatCompletions:
             self.options["cache_control"] = {"type": "ephemeral"}
 
     def send(self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+        """One streamed request. An option that the server rejects is dropped, and the request sent again."""
         body: Json = {"model": self.endpoint.model, "messages": list(_messages(system, messages)), "stream": True}
         if tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in tools]
@@ -64,8 +78,9 @@ class ChatCompletions:
             rejected = [name for name in self.options if name in str(failure.body)]
             if failure.status not in (400, 422) or not rejected:
                 raise
-            value = self.options.pop(rejected[0])
-            if "max_completion_tokens" in str(failure.body) and rejected[0] == "max_tokens":
+            option = rejected[0]
+            value = self.options.pop(option)
+            if option == "max_tokens" and "max_completion_tokens" in str(failure.body):
                 self.options["max_completion_tokens"] = value
             return self.send(system, messages, tools)
 
@@ -91,7 +106,7 @@ def _messages(system: str, messages: Sequence[Message]) -> Iterator[Json]:
         for result in results:
             yield {"role": "tool", "tool_call_id": result.call.id, "content": result.text}
         text = "\n\n".join(message.text for message in turn if isinstance(message, Prompt))
-        images = [image for message in turn for image in message.images]
+        images = images_in(turn)
         if results and (text or images):
             # A tool's message cannot hold a picture, and Mistral takes no user's message right after one.
             yield {"role": "assistant", "content": "Go on."}
@@ -100,71 +115,117 @@ def _messages(system: str, messages: Sequence[Message]) -> Iterator[Json]:
 
 
 def _content(text: str, images: list[Image]) -> str | list[Json]:
+    if not images:
+        return text
     pictures = [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in images]
-    return [{"type": "text", "text": text}, *pictures] if images else text
+    return [{"type": "text", "text": text}, *pictures]
 
 
 def _assistant(reply: Reply) -> Json:
+    """An earlier reply, with the fields that the server added to it and to its calls."""
     state = reply.state or {}
-    message = {"role": "assistant", "content": reply.text or ("" if reply.calls else NO_TEXT), **state.get("own", {})}
-    # From the parsed arguments: a server that finds broken JSON in the history rejects every later request.
-    calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
-        | state.get("calls", {}).get(call.id, {})
-        for call in reply.calls
-    ]
-    return message | ({"tool_calls": calls} if calls else {})
+    reasoning = state.get("own", {})
+    if not reply.calls:
+        return {"role": "assistant", "content": reply.text or NO_TEXT, **reasoning}
+    calls = []
+    for call in reply.calls:
+        # From the parsed arguments: a server that finds broken JSON in the history rejects every later request.
+        function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+        extra = state.get("calls", {}).get(call.id, {})
+        calls.append({"id": call.id, "type": "function", "function": function, **extra})
+    return {"role": "assistant", "content": reply.text, **reasoning, "tool_calls": calls}
+
+
+@dataclass
+class _PartialCall:
+    """A tool call, as far as it has arrived."""
+
+    index: int | None
+    id: str | None
+    name: str = ""
+    arguments: str = ""
+    extra: Json = field(default_factory=dict)
 
 
 def _reply(chunks: Iterable[Json]) -> Reply:
-    text, ending = "", ""
+    """Put a reply together from the chunks of a stream."""
+    text = ""
+    finish_reason = ""
     reasoning: Json = {}
     usage: Json = {}
-    calls: list[Json] = []
+    partial_calls: list[_PartialCall] = []
     for chunk in chunks:
         if not isinstance(chunk, dict) or chunk.get("error"):
             raise Failure(0, chunk)
         usage = chunk.get("usage") or usage
-        for choice in (chunk.get("choices") or [])[:1]:
-            delta = choice.get("delta") or choice.get("message") or {}
-            ending = "content_filter" if delta.get("refusal") else ending or choice.get("finish_reason") or ""
-            text += _text(delta.get("content"))
-            for key in ("reasoning_content", "reasoning_details"):
-                if delta.get(key):
-                    reasoning[key] = reasoning[key] + delta[key] if key in reasoning else delta[key]
-            for part in delta.get("tool_calls") or []:
-                _add_call(calls, part)
-    if ending == "content_filter":
-        raise Refusal(ending)
-    if ending in ("", "error"):
+        if not chunk.get("choices"):
+            continue
+        choice = chunk["choices"][0]
+        delta = choice.get("delta") or choice.get("message") or {}
+        if delta.get("refusal"):
+            finish_reason = "content_filter"
+        elif not finish_reason:
+            finish_reason = choice.get("finish_reason") or ""
+        text += _text(delta.get("content"))
+        _add_reasoning(reasoning, delta)
+        for part in delta.get("tool_calls") or []:
+            _add_call(partial_calls, part)
+    if finish_reason == "content_filter":
+        raise Refusal(finish_reason)
+    if finish_reason in ("", "error"):
         raise Failure(0, "the reply broke off")
-    parsed = tuple(tool_call(call["id"], call["name"], call["arguments"]) for call in calls)
-    extras = {call.id: raw["extra"] for call, raw in zip(parsed, calls, strict=True)}
-    return Reply(text, parsed, _usage(usage), ending in ("length", "model_length"), {"own": reasoning, "calls": extras})
+
+    calls = []
+    extras = {}
+    for partial in partial_calls:
+        call = tool_call(partial.id, partial.name, partial.arguments)
+        calls.append(call)
+        extras[call.id] = partial.extra
+    cut_off = finish_reason in ("length", "model_length")
+    return Reply(text, tuple(calls), _usage(usage), cut_off, state={"own": reasoning, "calls": extras})
 
 
-def _text(content: Any) -> str:
-    """Mistral's reasoning models send a list of parts."""
-    if isinstance(content, list):
-        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
-    return str(content or "")
+def _add_reasoning(reasoning: Json, delta: Json) -> None:
+    for key in ("reasoning_content", "reasoning_details"):
+        if not delta.get(key):
+            continue
+        if key in reasoning:
+            reasoning[key] = reasoning[key] + delta[key]
+        else:
+            reasoning[key] = delta[key]
 
 
-def _add_call(calls: list[Json], part: Json) -> None:
+def _add_call(calls: list[_PartialCall], part: Json) -> None:
+    """Add a piece of a tool call to the call that it continues, or begin a new one."""
     # Some servers give every call the index 0, or none, so a new id begins a new call too.
-    known = [call for call in calls if call["index"] == part.get("index") and part.get("id") in (None, "", call["id"])]
-    if not known:
-        calls.append({"index": part.get("index"), "id": part.get("id"), "name": "", "arguments": "", "extra": {}})
-    call, function = (known or calls)[-1], part.get("function") or {}
-    call["name"] = call["name"] or function.get("name") or ""
+    continued = [call for call in calls if call.index == part.get("index") and part.get("id") in (None, "", call.id)]
+    if continued:
+        call = continued[-1]
+    else:
+        call = _PartialCall(part.get("index"), part.get("id"))
+        calls.append(call)
+    function = part.get("function") or {}
+    call.name = call.name or function.get("name") or ""
     arguments = function.get("arguments") or ""
-    call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments)
+    call.arguments += arguments
     if part.get("extra_content"):
-        call["extra"] = {"extra_content": part["extra_content"]}
+        call.extra = {"extra_content": part["extra_content"]}
 
 
 def _usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
-    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
-    written = details.get("cache_write_tokens") or 0
-    return Usage(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0, cached, written)
+    return Usage(
+        input=usage.get("prompt_tokens") or 0,
+        output=usage.get("completion_tokens") or 0,
+        cache_read=details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
+        cache_write=details.get("cache_write_tokens") or 0,
+    )
+
+
+def _text(content: Any) -> str:
+    """The text of a `content` field. Mistral's reasoning models send a list of parts."""
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    return str(content or "")

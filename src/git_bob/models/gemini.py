@@ -9,7 +9,7 @@ from google import genai
 from google.genai import errors, types
 
 from git_bob.core.chat import Message, Prompt, Reply, ToolResult, ToolSpec, Usage
-from git_bob.models.wire import NO_TEXT, SILENCE_SECONDS, Endpoint, Failure, Refusal, tool_call, turns
+from git_bob.models.wire import NO_TEXT, SILENCE_SECONDS, Endpoint, Failure, Refusal, images_in, tool_call, turns
 
 _REFUSED = {"SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY"}
 # Google's documented stand-in for the signature of a call that the model did not make natively.
@@ -34,12 +34,14 @@ def failures() -> Iterator[None]:
 
 
 class Gemini:
-    """Parts go back as they came, with their thought signatures. Caching is implicit."""
+    """The `Wire` for Google. Parts go back as they came, with their thought signatures. Caching is implicit."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint, self.client = endpoint, client(endpoint)
+        self.endpoint = endpoint
+        self.client = client(endpoint)
 
     def send(self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+        """One streamed request."""
         declarations = [
             types.FunctionDeclaration(
                 name=tool.name, description=tool.description, parameters_json_schema=tool.parameters
@@ -60,52 +62,70 @@ class Gemini:
 
 
 def _contents(messages: Sequence[Message]) -> Iterator[types.Content]:
-    ids: set[str | None] = set()
+    call_ids: set[str | None] = set()
     for turn in turns(messages):
         if isinstance(turn, Reply):
-            parts = turn.state or _rebuilt(turn)
-            ids = {part.function_call.id for part in parts if part.function_call}
+            parts = turn.state or _model_parts(turn)
+            call_ids = {part.function_call.id for part in parts if part.function_call}
             yield types.Content(role="model", parts=parts)
         else:
-            told = [_told(message, ids) for message in turn]
-            images = (image for message in turn for image in message.images)
-            pictures = [types.Part.from_bytes(data=image.data, mime_type=image.media_type) for image in images]
-            yield types.Content(role="user", parts=told + pictures)
+            parts = [_user_part(message, call_ids) for message in turn]
+            for image in images_in(turn):
+                parts.append(types.Part.from_bytes(data=image.data, mime_type=image.media_type))
+            yield types.Content(role="user", parts=parts)
 
 
-def _rebuilt(reply: Reply) -> list[types.Part]:
-    calls = [types.FunctionCall(name=call.name, args=call.arguments) for call in reply.calls]
-    signed = [types.Part(function_call=call, thought_signature=_NO_SIGNATURE) for call in calls]
-    return [types.Part(text=reply.text or NO_TEXT), *signed]
+def _model_parts(reply: Reply) -> list[types.Part]:
+    """The parts for a reply that has none of the API's own."""
+    parts = [types.Part(text=reply.text or NO_TEXT)]
+    for call in reply.calls:
+        function_call = types.FunctionCall(name=call.name, args=call.arguments)
+        parts.append(types.Part(function_call=function_call, thought_signature=_NO_SIGNATURE))
+    return parts
 
 
-def _told(message: Prompt | ToolResult, ids: set[str | None]) -> types.Part:
+def _user_part(message: Prompt | ToolResult, call_ids: set[str | None]) -> types.Part:
+    """A prompt or a tool's result. A result names its call's id only if that is one of Google's `call_ids`."""
     if isinstance(message, Prompt):
         return types.Part(text=message.text or NO_TEXT)
-    call, result = message.call, {"error" if message.failed else "output": message.text}
-    response = types.FunctionResponse(id=call.id if call.id in ids else None, name=call.name, response=result)
+    call_id = message.call.id if message.call.id in call_ids else None
+    key = "error" if message.failed else "output"
+    response = types.FunctionResponse(id=call_id, name=message.call.name, response={key: message.text})
     return types.Part(function_response=response)
 
 
 def _reply(chunks: Iterable[types.GenerateContentResponse]) -> Reply:
+    """Put a reply together from the chunks of a stream."""
     parts: list[types.Part] = []
-    usage, ending = types.GenerateContentResponseUsageMetadata(), ""
+    usage = types.GenerateContentResponseUsageMetadata()
+    finish_reason = ""
     for chunk in chunks:
         usage = chunk.usage_metadata or usage
         if chunk.prompt_feedback and chunk.prompt_feedback.block_reason:
             raise Refusal(chunk.prompt_feedback.block_reason.value)
-        for candidate in (chunk.candidates or [])[:1]:
-            ending = candidate.finish_reason.value if candidate.finish_reason else ending
-            arrived = (candidate.content.parts or []) if candidate.content else []
-            parts += [part for part in arrived if part.text != "" or part.thought_signature]
-    if ending in _REFUSED:
-        raise Refusal(ending)
-    if not ending:
+        if not chunk.candidates:
+            continue
+        candidate = chunk.candidates[0]
+        if candidate.finish_reason:
+            finish_reason = candidate.finish_reason.value
+        if candidate.content and candidate.content.parts:
+            parts += [part for part in candidate.content.parts if part.text != "" or part.thought_signature]
+    if finish_reason in _REFUSED:
+        raise Refusal(finish_reason)
+    if not finish_reason:
         raise Failure(0, "the reply broke off")
+
     requested = [part.function_call for part in parts if part.function_call]
     calls = tuple(tool_call(call.id, call.name or "", call.args) for call in requested)
     text = "".join(part.text for part in parts if part.text and not part.thought)
-    written = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
-    spent = Usage(usage.prompt_token_count or 0, written, usage.cached_content_token_count or 0)
+    state = parts if text or calls else None
     # Any other ending, such as a malformed call, leaves a reply that must be asked for again.
-    return Reply(text, calls, spent, ending != "STOP", parts if text or calls else None)
+    return Reply(text, calls, _usage(usage), cut_off=finish_reason != "STOP", state=state)
+
+
+def _usage(usage: types.GenerateContentResponseUsageMetadata) -> Usage:
+    return Usage(
+        input=usage.prompt_token_count or 0,
+        output=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+        cache_read=usage.cached_content_token_count or 0,
+    )

@@ -2,7 +2,6 @@
 
 import base64
 import difflib
-import functools
 import io
 import re
 import textwrap
@@ -21,6 +20,8 @@ from git_bob.models.wire import Endpoint, Failure, Refusal, failures
 
 PASSAGE_CHARACTERS = 3000
 SAMPLE_RATE = 24_000
+# How much of a text the transcript of its speech must match.
+MIN_SIMILARITY = 0.7
 
 _READ_ALOUD = "Read the user's text aloud, word for word, in its language. Do not answer it, and add nothing."
 
@@ -34,50 +35,51 @@ class Made:
     rate: int = SAMPLE_RATE
 
 
+def draw(prompt: str) -> Made:
+    """A picture from a description."""
+    provider = _first_with_a_key("Making a picture", OPENAI, GOOGLE)
+    request = _gemini_image if provider is GOOGLE else _openai_image
+    return _generate(provider, provider.image_model, request, prompt)
+
+
+def speak(text: str) -> Iterator[Made]:
+    """Speech for a text of any length, passage by passage."""
+    provider = _first_with_a_key("Speech", GOOGLE, OPENAI)
+    request = _gemini_speech if provider is GOOGLE else _openai_speech
+    for passage in _passages(text):
+        yield _generate(provider, provider.speech_model, request, passage)
+
+
 def _first_with_a_key(purpose: str, *providers: Provider) -> Provider:
-    provider = next((provider for provider in providers if env(*provider.keys)), None)
-    if provider is None:
-        secrets = " or ".join(f"`{provider.keys[0]}`" for provider in providers)
-        raise ModelError(f"{purpose} needs the {secret_kind()} {secrets}.")
-    return provider
+    for provider in providers:
+        if env(*provider.keys):
+            return provider
+    secrets = " or ".join(f"`{provider.keys[0]}`" for provider in providers)
+    raise ModelError(f"{purpose} needs the {secret_kind()} {secrets}.")
 
 
-def _make(provider: Provider, model: str, send: Callable[[Endpoint], Made]) -> Made:
+def _generate(provider: Provider, model: str, request: Callable[[Endpoint, str], Made], text: str) -> Made:
+    """Send a request with retries, and add the price to what comes back."""
     endpoint = Endpoint(provider.address(), credential(*provider.keys), model)
     try:
-        made = with_retries(lambda: send(endpoint))
+        made = with_retries(lambda: request(endpoint, text))
     except Refusal as refusal:
         raise ModelError(declined(provider, model, str(refusal))) from refusal
     except Failure as failure:
         raise ModelError(explain(provider, model, failure)) from failure
-    return replace(made, usage=replace(made.usage, cost=prices.cost(provider.prices, model, made.usage)))
-
-
-def draw(prompt: str) -> Made:
-    """A picture from a description."""
-    provider = _first_with_a_key("Making a picture", OPENAI, GOOGLE)
-    if provider is GOOGLE:
-        return _make(provider, provider.image_model, lambda endpoint: _from_gemini(endpoint, prompt, "IMAGE"))
-    return _make(provider, provider.image_model, lambda endpoint: _openai_image(endpoint, prompt))
-
-
-def speak(text: str) -> Iterator[Made]:
-    """A text of any length, passage by passage."""
-    provider = _first_with_a_key("Speech", GOOGLE, OPENAI)
-    for passage in _passages(text):
-        if provider is GOOGLE:
-            yield _make(provider, provider.speech_model, functools.partial(_from_gemini, text=passage, kind="AUDIO"))
-        else:
-            yield _make(provider, provider.speech_model, functools.partial(_openai_speech, text=passage))
+    cost = prices.cost(provider.prices, model, made.usage)
+    return replace(made, usage=replace(made.usage, cost=cost))
 
 
 def _passages(text: str) -> list[str]:
-    """Cut after sentences, where a pause is natural."""
+    """The text in pieces that fit one request. It is cut after sentences, where a pause is natural."""
     passages = [""]
     for sentence in re.split(r"(?<=[.!?\n])(?=\s)|(?<=[\u3002\uff01\uff1f])", text):
         for piece in textwrap.wrap(sentence, PASSAGE_CHARACTERS, drop_whitespace=False, replace_whitespace=False):
-            passages += [""] * (len(passages[-1]) + len(piece) > PASSAGE_CHARACTERS)
-            passages[-1] += piece
+            if len(passages[-1]) + len(piece) > PASSAGE_CHARACTERS:
+                passages.append(piece)
+            else:
+                passages[-1] += piece
     return [passage.strip() for passage in passages if passage.strip()]
 
 
@@ -95,7 +97,7 @@ def _openai_image(endpoint: Endpoint, prompt: str) -> Made:
 
 
 def _openai_speech(endpoint: Endpoint, text: str) -> Made:
-    """Through Chat Completions, since the Speech API ends in January 2027."""
+    """Speech through Chat Completions, since the Speech API ends in January 2027."""
     import openai
 
     from git_bob.models.chat_completions import client
@@ -109,33 +111,50 @@ def _openai_speech(endpoint: Endpoint, text: str) -> Made:
         )
     audio = reply.choices[0].message.audio
     # A chat model may answer a text instead of reading it.
-    if not audio or difflib.SequenceMatcher(None, _letters(audio.transcript), _letters(text), False).ratio() < 0.7:
+    if not audio or _similarity(audio.transcript, text) < MIN_SIMILARITY:
         raise Refusal("it did not read the text as it is")
     usage = Usage(reply.usage.prompt_tokens, reply.usage.completion_tokens) if reply.usage else Usage()
     return Made(base64.b64decode(audio.data), usage)
 
 
-def _letters(text: str) -> list[str]:
+def _similarity(first: str, second: str) -> float:
+    return difflib.SequenceMatcher(None, _words(first), _words(second), autojunk=False).ratio()
+
+
+def _words(text: str) -> list[str]:
+    """The words of a text, without numbers. In Chinese and Japanese, each character counts as one."""
     return re.findall(r"[^\W\d\u3000-\u9fff]+|[\u3040-\u9fff]", text.lower())
 
 
-def _from_gemini(endpoint: Endpoint, text: str, kind: str) -> Made:
+def _gemini_image(endpoint: Endpoint, prompt: str) -> Made:
+    return _from_gemini(endpoint, prompt, "IMAGE")
+
+
+def _gemini_speech(endpoint: Endpoint, text: str) -> Made:
+    """Speech as bare samples, also where Google sends a WAV file."""
+    made = _from_gemini(endpoint, text, "AUDIO")
+    if not made.data.startswith(b"RIFF"):
+        return made
+    with wave.open(io.BytesIO(made.data)) as sound:
+        return Made(sound.readframes(sound.getnframes()), made.usage, sound.getframerate())
+
+
+def _from_gemini(endpoint: Endpoint, text: str, modality: str) -> Made:
     from google.genai import types
 
     from git_bob.models import gemini
 
-    voice = types.VoiceConfig(prebuilt_voice_config=types.PrebuiltVoiceConfig(voice_name="Kore"))
-    speech = types.SpeechConfig(voice_config=voice) if kind == "AUDIO" else None
-    config = types.GenerateContentConfig(response_modalities=[kind], speech_config=speech)
+    speech = None
+    if modality == "AUDIO":
+        voice = types.VoiceConfig(prebuilt_voice_config=types.PrebuiltVoiceConfig(voice_name="Kore"))
+        speech = types.SpeechConfig(voice_config=voice)
+    config = types.GenerateContentConfig(response_modalities=[modality], speech_config=speech)
     with gemini.failures(), gemini.client(endpoint) as client:
         reply = client.models.generate_content(model=endpoint.model, contents=text, config=config)
     blobs = [part.inline_data for part in reply.parts or [] if part.inline_data and not part.thought]
-    if not (blobs and blobs[-1].data):
-        raise Refusal(f"no {kind.lower()} came back")
+    if not blobs or not blobs[-1].data:
+        raise Refusal(f"no {modality.lower()} came back")
     counted = reply.usage_metadata or types.GenerateContentResponseUsageMetadata()
-    usage, data = Usage(counted.prompt_token_count or 0, counted.candidates_token_count or 0), blobs[-1].data
-    if data.startswith(b"RIFF") and kind == "AUDIO":
-        with wave.open(io.BytesIO(data)) as sound:
-            return Made(sound.readframes(sound.getnframes()), usage, sound.getframerate())
+    usage = Usage(counted.prompt_token_count or 0, counted.candidates_token_count or 0)
     rate = re.search(r"rate=(\d+)", blobs[-1].mime_type or "")
-    return Made(data, usage, int(rate[1]) if rate else SAMPLE_RATE)
+    return Made(blobs[-1].data, usage, int(rate[1]) if rate else SAMPLE_RATE)

@@ -11,28 +11,34 @@ from git_bob.models.chat_completions import client
 from git_bob.models.wire import NO_TEXT, Endpoint, Failure, Json, Refusal, data_url, failures, tool_call
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
-_PASSING_FAULTS = {"server_error": 500, "rate_limit_exceeded": 429}
+_TRANSIENT_STATUSES = {"server_error": 500, "rate_limit_exceeded": 429}
 
 
 class OpenAIResponses:
-    """Nothing is stored at OpenAI, so reasoning comes back encrypted and is sent again with each request."""
+    """The `Wire` for OpenAI. Nothing is stored there, so reasoning comes encrypted and goes back with each request."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint, self.client = endpoint, client(endpoint)
+        self.endpoint = endpoint
+        self.client = client(endpoint)
 
     def send(self, system: str, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
-        optional = {
-            "instructions": system,
-            "max_output_tokens": self.endpoint.max_output,
-            # Strict schemas have no optional arguments.
-            "tools": [{"type": "function", "strict": False, **vars(tool)} for tool in tools],
-        }
+        """One streamed request. Only its last event is read, as that holds the whole response."""
+        items: list[Json] = []
+        for message in messages:
+            items += _items(message)
         request: Json = {
             "model": self.endpoint.model,
-            "input": [item for message in messages for item in _items(message)],
+            "input": items,
             "store": False,
             "include": ["reasoning.encrypted_content"],
-        } | {name: value for name, value in optional.items() if value}
+        }
+        if system:
+            request["instructions"] = system
+        if self.endpoint.max_output:
+            request["max_output_tokens"] = self.endpoint.max_output
+        if tools:
+            # Strict schemas have no optional arguments.
+            request["tools"] = [{"type": "function", "strict": False, **vars(tool)} for tool in tools]
         with failures(openai.APIError), self.client.responses.create(stream=True, **request) as stream:
             for event in stream:
                 if event.type == "error":
@@ -63,32 +69,46 @@ def _items(message: Message) -> Iterator[Json]:
 
 
 def _failure(error: Json) -> Failure:
-    return Failure(_PASSING_FAULTS.get(error.get("code") or "server_error", 400), error)
+    return Failure(_TRANSIENT_STATUSES.get(error.get("code") or "server_error", 400), error)
 
 
 def _reply(response: Json) -> Reply:
     if response.get("status") == "failed":
         raise _failure(response.get("error") or {})
+    if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
+        raise Refusal("content_filter")
     output = response.get("output") or []
     messages = [item for item in output if item["type"] == "message"]
-    filtered = (response.get("incomplete_details") or {}).get("reason") == "content_filter"
-    if filtered or any(part["type"] == "refusal" for item in messages for part in item["content"]):
-        raise Refusal("content_filter" if filtered else "refusal")
+    if any(part["type"] == "refusal" for part in _content_of(messages)):
+        raise Refusal("refusal")
 
     calls = []
     for item in output:
         if item["type"] == "function_call":
-            calls.append(call := tool_call(item.get("call_id"), item["name"], item.get("arguments")))
-            item.update({"call_id": call.id} | ({"arguments": "{}"} if call.problem else {}))
+            call = tool_call(item.get("call_id"), item["name"], item.get("arguments"))
+            calls.append(call)
+            # The item goes back with the next request, so it must be valid.
+            item["call_id"] = call.id
+            if call.problem:
+                item["arguments"] = "{}"
     # Commentary is what the model says on the way. It is no part of a final answer.
-    final = [item for item in messages if item.get("phase") != "commentary"] or messages
-    text = "\n\n".join(part.get("text", "") for item in final for part in item["content"])
-    usage = response.get("usage") or {}
+    final = [item for item in messages if item.get("phase") != "commentary"]
+    text = "\n\n".join(part.get("text", "") for part in _content_of(final or messages))
+    usage = _usage(response.get("usage") or {})
+    state = output if text or calls else None
+    return Reply(text, tuple(calls), usage, cut_off=response.get("status") == "incomplete", state=state)
+
+
+def _content_of(messages: list[Json]) -> Iterator[Json]:
+    for message in messages:
+        yield from message["content"]
+
+
+def _usage(usage: Json) -> Usage:
     details = usage.get("input_tokens_details") or {}
-    spent = Usage(
-        usage.get("input_tokens") or 0,
-        usage.get("output_tokens") or 0,
-        details.get("cached_tokens") or 0,
-        details.get("cache_write_tokens") or 0,
+    return Usage(
+        input=usage.get("input_tokens") or 0,
+        output=usage.get("output_tokens") or 0,
+        cache_read=details.get("cached_tokens") or 0,
+        cache_write=details.get("cache_write_tokens") or 0,
     )
-    return Reply(text, tuple(calls), spent, response.get("status") == "incomplete", output if text or calls else None)

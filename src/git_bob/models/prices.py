@@ -29,7 +29,9 @@ def _calculation(provider: str, model: str, usage: Usage) -> "PriceCalculation |
 
 def cost(provider: str, model: str, usage: Usage) -> float | None:
     """US dollars for one reply, or None where the price is unknown."""
-    found = _calculation(provider, model, usage) if usage.tokens else None
+    if not usage.tokens:
+        return None
+    found = _calculation(provider, model, usage)
     return float(found.total_price) if found else None
 
 

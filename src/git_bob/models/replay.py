@@ -9,8 +9,12 @@ from git_bob.core.errors import BobError, ModelError
 from git_bob.core.transcript import read_transcript
 
 
-def _call(stored: dict[str, Any]) -> ToolCall:
-    return ToolCall(stored["id"], stored["name"], stored["arguments"], stored.get("problem", ""))
+def _reply(record: dict[str, Any]) -> Reply:
+    text = record["text"]
+    calls = []
+    for call in record["calls"]:
+        calls.append(ToolCall(call["id"], call["name"], call["arguments"], call.get("problem", "")))
+    return Reply(text, tuple(calls), cut_off=record["cut_off"])
 
 
 class Replay:
@@ -21,11 +25,7 @@ class Replay:
     def __init__(self, path: Path) -> None:
         self.name = f"replay of {path.name}"
         try:
-            self._replies = [
-                Reply(record["text"], tuple(map(_call, record["calls"])), cut_off=record["cut_off"])
-                for record in read_transcript(path)
-                if record["type"] == "reply"
-            ]
+            self._replies = [_reply(record) for record in read_transcript(path) if record["type"] == "reply"]
         except (KeyError, TypeError) as error:
             raise BobError(f"`{path}` holds a reply that is not complete ({error}).") from error
 
@@ -36,8 +36,11 @@ class Replay:
 
 
 class _Handler:
+    """The prompt handler for `replay:<file>`."""
+
     def connect(self, name: str) -> Model:
-        if not (path := name.partition(":")[2]):
+        path = name.partition(":")[2]
+        if not path:
             raise BobError("Name the transcript to play back: `replay:<file>`.")
         return Replay(Path(path))
 
