@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from git_bob.sandbox.inside.confine import TCP_ABI, landlock_abi
+from git_bob.sandbox.landlock.confine import TCP_ABI, landlock_abi
 from support import gitea as real_gitea
 from support.branch import Branch
 from support.contract import Contract

@@ -16,8 +16,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from git_bob.sandbox import choice as sandbox
 from git_bob.sandbox.inside import kernel
-from git_bob.sandbox.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI, landlock_abi
-from git_bob.sandbox.landlock import Landlock
+from git_bob.sandbox.landlock.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI, landlock_abi
+from git_bob.sandbox.landlock.launcher import Landlock
 from git_bob.sandbox.spec import CommandSpec
 from git_bob.sandbox.unconfined import Unconfined
 

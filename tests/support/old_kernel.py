@@ -5,7 +5,7 @@ import os
 import struct
 import sys
 
-from git_bob.sandbox.inside.confine import install_filter, landlock_abi, prctl
+from git_bob.sandbox.landlock.confine import install_filter, landlock_abi, prctl
 
 NO_NEW_PRIVS, CREATE_RULESET = 38, 444
 LOAD, IF_EQUAL, RETURN, FAIL, ALLOW = 0x20, 0x15, 0x06, 0x50000, 0x7FFF0000

@@ -8,8 +8,8 @@ from pathlib import Path
 from git_bob.core.settings import SandboxSettings
 from git_bob.sandbox import process
 from git_bob.sandbox.bubblewrap import Bubblewrap
-from git_bob.sandbox.inside.confine import landlock_abi
-from git_bob.sandbox.landlock import Landlock
+from git_bob.sandbox.landlock.confine import landlock_abi
+from git_bob.sandbox.landlock.launcher import Landlock
 from git_bob.sandbox.spec import CommandSpec, Sandbox
 from git_bob.sandbox.unconfined import Asking, Unconfined
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TypedDict
 
-from git_bob.sandbox.inside import seccomp
+from git_bob.sandbox.landlock import seccomp
 
 # The versions of Landlock's interface that brought each of these.
 TCP_ABI, DEVICE_ABI, SCOPE_ABI, UNIX_ABI = 4, 5, 6, 9

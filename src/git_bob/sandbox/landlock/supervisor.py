@@ -7,8 +7,8 @@ import signal
 import sys
 from typing import NoReturn
 
-from git_bob.sandbox.inside import staging
-from git_bob.sandbox.inside.confine import Rights, confine, prctl
+from git_bob.sandbox.landlock import staging
+from git_bob.sandbox.landlock.confine import Rights, confine, prctl
 
 FAILED = 125
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36

@@ -1,4 +1,4 @@
-"""The sandbox for containers, where no namespace can be made. `inside/supervisor.py` carries its plans out."""
+"""The bot's side of the Landlock sandbox: it plans each command, and `supervisor.py` carries the plan out."""
 
 import contextlib
 import json
@@ -16,13 +16,13 @@ from pathlib import Path
 from git_bob.core.environ import env
 from git_bob.core.errors import BobError
 from git_bob.sandbox import host
-from git_bob.sandbox.inside.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI
-from git_bob.sandbox.inside.seccomp import MACHINES
-from git_bob.sandbox.inside.staging import Swap
-from git_bob.sandbox.inside.supervisor import Plan
+from git_bob.sandbox.landlock.confine import SCOPE_ABI, TCP_ABI, UNIX_ABI
+from git_bob.sandbox.landlock.seccomp import MACHINES
+from git_bob.sandbox.landlock.staging import Swap
+from git_bob.sandbox.landlock.supervisor import Plan
 from git_bob.sandbox.spec import LIMITS, CommandSpec, Launch
 
-_START = "import sys; sys.path.append({!r}); from git_bob.sandbox.inside.supervisor import main; main()"
+_START = "import sys; sys.path.append({!r}); from git_bob.sandbox.landlock.supervisor import main; main()"
 # Not all of /proc: other programs' command lines may hold tokens. `self` is the command's first process only.
 _PROC = ("self", "cpuinfo", "meminfo", "stat", "loadavg", "uptime", "version", "filesystems", "sys/vm")
 # No terminals: a command could read what a person types in another one.
@@ -147,7 +147,7 @@ class Landlock:
             lasting=spec.lasting,
             environment=private | spec.environment(),
         )
-        start = _START.format(str(Path(__file__).parents[2]))
+        start = _START.format(str(Path(__file__).parents[3]))
         bash = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/bash"
         argv = [sys.executable, "-I", "-S", "-B", "-c", start, json.dumps(plan), bash, "-c", LIMITS, command]
         # The supervisor is unconfined, so it gets none of the variables that set-up or the model can sway.
