@@ -28,13 +28,13 @@ on_each_kernel = pytest.mark.parametrize("oldest", [True, False], ids=["oldest",
 class Stage:
     def __init__(self, checkout, scratch, oldest=False):
         self.checkout, self.tree = checkout, scratch / "tree"
-        files = [checkout / ".git/config", checkout / "web/lent/a", self.tree / "old", self.tree / "dir/kept"]
+        files = [checkout / ".git/config", checkout / "web/vendor/a", self.tree / "old", self.tree / "dir/kept"]
         for path in (*files, scratch / "tmp/x", scratch / "git/HEAD"):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(path.name)
         self.before = self.listing()
         self.box = Landlock(TCP_ABI if oldest else landlock_abi(), checkout, scratch)
-        self.spec = CommandSpec(self.tree, scratch / "tmp", {Path("web/lent"): checkout / "web/lent"})
+        self.spec = CommandSpec(self.tree, scratch / "tmp", {Path("web/vendor"): checkout / "web/vendor"})
 
     def listing(self):
         paths = (self.checkout, *self.checkout.rglob("*"))
@@ -117,7 +117,9 @@ def test_too_old_a_landlock_is_not_used(tmp_path):
 
 
 def changes_reach_the_tree_only(stage):
-    ran = stage.run("pwd; cat web/lent/a; echo x >web/lent/a; cat web/lent/../../.git/config; rm old; echo >dir/new")
+    ran = stage.run(
+        "pwd; cat web/vendor/a; echo x >web/vendor/a; cat web/vendor/../../.git/config; rm old; echo >dir/new"
+    )
     assert ran.output.startswith(f"{stage.checkout}\na")
     assert ran.output.count("Permission denied") == 2
     assert sorted(path.name for path in stage.tree.rglob("*")) == ["dir", "kept", "new", "web"]
@@ -167,7 +169,7 @@ def test_the_checkout_comes_back_if_the_supervisor_is_killed(stage):
 
 
 def test_a_link_left_by_a_command_does_not_lead_the_supervisor_outside(stage, tmp_path):
-    (outside := tmp_path / "outside/lent").mkdir(parents=True)
+    (outside := tmp_path / "outside/vendor").mkdir(parents=True)
     assert stage.run(f"rm -r web; ln -s {outside.parent} web").passed
-    assert stage.run("cat web/lent/a").output == "a"
+    assert stage.run("cat web/vendor/a").output == "a"
     assert (outside.is_dir(), outside.is_symlink()) == (True, False)

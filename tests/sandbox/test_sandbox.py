@@ -93,14 +93,14 @@ def test_dependency_folders_and_mounts_are_readable_but_not_writable_or_committe
     repo.clone()
     for path in (repo.checkout / "node_modules/x.js", repo.checkout / "data/big.csv", repo.folder / "shared/a"):
         path.parent.mkdir()
-        path.write_text("lent\n")
+        path.write_text("mounted\n")
     run = repo.solve(
         sh(f"cat node_modules/x.js data/big.csv {repo.folder}/shared/a"),
         sh("echo x >node_modules/x.js"),
         call("write_file", path="data/big.csv", content="x"),
         *SOLVE,
     )
-    assert run.results[0].startswith("lent\nlent\nlent\n")
+    assert run.results[0].startswith("mounted\nmounted\nmounted\n")
     assert refusal in run.results[1]
     assert "cannot be changed" in run.results[2]
     assert repo.changed == ["gcd.py"]

@@ -5,7 +5,6 @@ import shlex
 import shutil
 import sys
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 
 from git_bob.sandbox import host
@@ -16,6 +15,9 @@ from git_bob.sandbox.spec import LIMITS, CommandSpec, Launch
 _NODE_SCRATCH = (".vite-temp", ".vite", ".cache", ".tmp")
 _PROXY_SOCKET = Path("/git-bob-proxy")
 
+# For each path inside the sandbox: bubblewrap's option and, if that takes one, the source.
+MountTable = dict[Path, tuple[str, ...]]
+
 
 class Bubblewrap:
     """Own namespaces, no capabilities, and the tree at the checkout's path, where editable installs look for it."""
@@ -24,45 +26,75 @@ class Bubblewrap:
     caveat = ""
 
     def __init__(self, program: str, checkout: Path, scratch: Path) -> None:
-        self.program, self.checkout, self.scratch = program, checkout, scratch
+        self.program = program
+        self.checkout = checkout
+        self.scratch = scratch
         self._copying = threading.Lock()
 
     def launch(self, command: str, spec: CommandSpec) -> Launch:
-        """How to run a shell command in a scene."""
+        """How to start a shell command under bubblewrap."""
+        table = self._mount_table(spec)
+        if spec.proxy and not spec.network:
+            table[_PROXY_SOCKET] = ("--ro-bind", str(spec.proxy.socket_file))
+            command = f"{_relay_command(spec.proxy.port)}; {command}"
+        _remove_links_on_the_way(table)
+
+        argv = [self.program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+        if spec.network:
+            argv.append("--share-net")
+        # Sorted, so that a folder is mounted before what lies in it.
+        for place in sorted(table):
+            argv += [*table[place], str(place)]
+        argv += ["--chdir", str(self.checkout), "--", "bash", "-c", LIMITS, command]
+
         home = Path.home()
-        mounts: dict[Path, tuple[str, ...]] = {
+        if home == Path("/"):
+            home = Path("/tmp")
+        return Launch(argv, Path("/"), {"HOME": str(home), "TMPDIR": "/tmp"} | spec.environment())
+
+    def _mount_table(self, spec: CommandSpec) -> MountTable:
+        """All that a command sees. Of two entries for one path, the later wins."""
+        table: MountTable = {
             Path("/proc"): ("--proc",),
             Path("/dev"): ("--dev",),
             Path("/tmp"): ("--bind", str(spec.tmp)),
         }
+        home = Path.home()
         if home != Path("/"):
-            mounts[home] = ("--bind", str(spec.home)) if spec.home else ("--tmpfs",)
-        shown = [path for path in host.folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)]
-        mounts |= {path: ("--ro-bind", str(path)) for path in shown}
-        sources = {self.checkout / place: source for place, source in spec.mounts.items()}
-        mounts |= {place: ("--ro-bind", str(source)) for place, source in sources.items()}
-        for place in (place for place in sources if place.name == "node_modules"):
-            with self._copying:
-                source = self._with_mount_points(sources[place])
-            mounts[place] = ("--ro-bind", str(source))
-            mounts |= {place / name: ("--tmpfs",) for name in _NODE_SCRATCH if _is_folder(source / name)}
-        mounts |= {self.checkout / place: ("--bind", str(copy)) for place, copy in spec.overlays.items()}
-        for secret in (self.scratch, *host.off_limits()):
-            if secret.is_dir() and any(secret.is_relative_to(path) for path in (*shown, *sources)):
-                mounts[secret] = ("--tmpfs",)
-        mounts |= {path: ("--bind", str(path)) for path in spec.writable}
-        mounts[self.checkout] = ("--bind", str(spec.tree))
-        if spec.proxy and not spec.network:
-            mounts[_PROXY_SOCKET] = ("--ro-bind", str(spec.proxy.socket_file))
-            command = f"{_relay_command(spec.proxy.port)}; {command}"
-        _clear_the_way(mounts)
+            table[home] = ("--bind", str(spec.home)) if spec.home else ("--tmpfs",)
 
-        argv = [self.program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-        argv += ["--share-net"] if spec.network else []
-        argv += [word for place in sorted(mounts) for word in (*mounts[place], str(place))]
-        argv += ["--chdir", str(self.checkout), "--", "bash", "-c", LIMITS, command]
-        private = {"HOME": str(home) if home != Path("/") else "/tmp", "TMPDIR": "/tmp"}
-        return Launch(argv, Path("/"), private | spec.environment())
+        shown = [path for path in host.folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)]
+        for path in shown:
+            table[path] = ("--ro-bind", str(path))
+        sources = {self.checkout / place: source for place, source in spec.mounts.items()}
+        for place, source in sources.items():
+            table[place] = ("--ro-bind", str(source))
+        for place, source in sources.items():
+            if place.name == "node_modules":
+                table |= self._node_modules_mounts(place, source)
+        for place, copy in spec.overlays.items():
+            table[self.checkout / place] = ("--bind", str(copy))
+
+        # A private folder that lies inside a visible one is covered with an empty one.
+        visible = [*shown, *sources]
+        for private in (self.scratch, *host.off_limits()):
+            if private.is_dir() and any(private.is_relative_to(path) for path in visible):
+                table[private] = ("--tmpfs",)
+
+        for path in spec.writable:
+            table[path] = ("--bind", str(path))
+        table[self.checkout] = ("--bind", str(spec.tree))
+        return table
+
+    def _node_modules_mounts(self, place: Path, modules: Path) -> MountTable:
+        """A read-only `node_modules`, with empty writable folders where tools keep their caches."""
+        with self._copying:
+            source = self._with_mount_points(modules)
+        table: MountTable = {place: ("--ro-bind", str(source))}
+        for name in _NODE_SCRATCH:
+            if _is_folder(source / name):
+                table[place / name] = ("--tmpfs",)
+        return table
 
     def _with_mount_points(self, modules: Path) -> Path:
         """A `node_modules` with the folders that tools write to. The checkout's is copied, with hard links."""
@@ -90,13 +122,17 @@ def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
-def _clear_the_way(mounts: Mapping[Path, tuple[str, ...]]) -> None:
+def _remove_links_on_the_way(table: MountTable) -> None:
     """Remove links that lie on the way to a mount point: bubblewrap would follow them before it confines anything."""
-    for place in mounts:
-        holder = next((parent for parent in place.parents if parent in mounts), None)
-        if holder and mounts[holder][0] == "--bind":
-            step = Path(mounts[holder][1])
-            for part in place.relative_to(holder).parts:
-                step /= part
-                if step.is_symlink():
-                    step.unlink()
+    for place in table:
+        enclosing = [parent for parent in place.parents if parent in table]
+        if not enclosing:
+            continue
+        nearest = enclosing[0]
+        if table[nearest][0] != "--bind":
+            continue
+        step = Path(table[nearest][1])
+        for part in place.relative_to(nearest).parts:
+            step /= part
+            if step.is_symlink():
+                step.unlink()

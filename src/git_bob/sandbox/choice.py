@@ -46,33 +46,45 @@ def choose(
     if system != "linux":
         if settings.kind != "auto":
             return f"{settings.kind} needs Linux"
-        return Asking(ask) if ask else "this system has no sandbox, and no terminal at which to allow each command"
+        if ask:
+            return Asking(ask)
+        return "this system has no sandbox, and no terminal at which to allow each command"
+
     empty = scratch / "probe"
     empty.mkdir(exist_ok=True)
-    kinds = {
-        "bubblewrap": lambda: _bubblewrap(checkout, scratch, empty),
-        "landlock": lambda: _landlock(checkout, scratch, empty, private),
-    }
     reasons = []
-    for kind in kinds if settings.kind == "auto" else [settings.kind]:
-        if not isinstance(found := kinds[kind](), str):
+    if settings.kind in ("auto", "bubblewrap"):
+        found = _bubblewrap(checkout, scratch, empty)
+        if not isinstance(found, str):
+            return found
+        reasons.append(found)
+    if settings.kind in ("auto", "landlock"):
+        found = _landlock(checkout, scratch, empty, private)
+        if not isinstance(found, str):
             return found
         reasons.append(found)
     return ", and ".join(reasons)
 
 
 def _bubblewrap(checkout: Path, scratch: Path, empty: Path) -> Sandbox | str:
+    """Bubblewrap if a command runs in it, or else the reason why not."""
     program = shutil.which("bwrap")
     if not program:
         return "bubblewrap is not installed"
     sandbox = Bubblewrap(str(Path(program).absolute()), checkout, scratch)
     probe = run(sandbox, "true", CommandSpec(empty, empty), seconds=20)
-    return sandbox if probe.passed else f"bubblewrap does not work here ({probe.output.strip()})"
+    if not probe.passed:
+        return f"bubblewrap does not work here ({probe.output.strip()})"
+    return sandbox
 
 
 def _landlock(checkout: Path, scratch: Path, empty: Path, private: Sequence[Path]) -> Sandbox | str:
+    """Landlock if it passes its self-test, or else the reason why not."""
     sandbox = Landlock(landlock_abi(), checkout, scratch, private)
-    if obstacle := sandbox.obstacle():
+    obstacle = sandbox.obstacle()
+    if obstacle:
         return obstacle
     probe = run(sandbox, sandbox.self_test(), CommandSpec(empty, empty, lasting=True), seconds=20)
-    return sandbox if probe.passed else f"Landlock failed its self-test ({probe.output.strip()})"
+    if not probe.passed:
+        return f"Landlock failed its self-test ({probe.output.strip()})"
+    return sandbox

@@ -50,20 +50,27 @@ _FIXED = {
 }
 # Without the network, these would try again and again: npm for 70 s.
 _OFFLINE = {"NPM_CONFIG_FETCH_RETRIES": "0", "PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0", "CARGO_NET_RETRY": "0"}
+_MAX_LINKS = 8
 
 
 def variables(network: bool) -> dict[str, str]:
     """The environment of a command. A listed variable is still dropped if its value holds a credential."""
-    names = (*_VARIABLES, *(_NETWORK_VARIABLES if network else ()))
-    values = {name: value for name in names if (value := env(name))}
-    clean = {name: value for name, value in values.items() if redact(value) == value and not _has_login(value)}
+    names = list(_VARIABLES)
+    if network:
+        names += _NETWORK_VARIABLES
+    environment = {"PATH": os.defpath, "LANG": "C.UTF-8"}
+    for name in names:
+        value = env(name)
+        if value and not _holds_credential(value):
+            environment[name] = value
     if not network:
-        clean |= _OFFLINE
-    return {"PATH": os.defpath, "LANG": "C.UTF-8"} | clean | _FIXED
+        environment |= _OFFLINE
+    return environment | _FIXED
 
 
-def _has_login(value: str) -> bool:
-    return re.search(r"://[^/\s]*@", value) is not None
+def _holds_credential(value: str) -> bool:
+    has_login = re.search(r"://[^/\s]*@", value) is not None
+    return has_login or redact(value) != value
 
 
 def off_limits() -> list[Path]:
@@ -98,11 +105,12 @@ def _is_r_library(folder: Path) -> bool:
 
 
 def folders(with_caches: bool) -> list[Path]:
-    """The read-only view. Set-up commands get no caches, as they must be able to fill their own."""
-    home = Path.home()
+    """The paths that commands may read. Set-up commands get no caches, as they must be able to fill their own."""
     wanted = [Path(name) for name in (*_SYSTEM, *_SHARED)]
-    wanted += [home / name for name in (*_TOOLCHAINS, *(_CACHES if with_caches else ()))]
-    wanted += [Path(value) for name in (*_FOLDER_VARIABLES, *_CERTIFICATES) if (value := env(name))]
+    wanted += [Path.home() / name for name in _TOOLCHAINS]
+    if with_caches:
+        wanted += [Path.home() / name for name in _CACHES]
+    wanted += [Path(env(name)) for name in (*_FOLDER_VARIABLES, *_CERTIFICATES) if env(name)]
     if env("UV_PYTHON_INSTALL_DIR"):
         wanted += Path(env("UV_PYTHON_INSTALL_DIR")).glob("*python-*")
     wanted += [Path(sys.prefix), Path(sys.base_prefix), *_installation(Path(sys.executable).parent)]
@@ -110,16 +118,28 @@ def folders(with_caches: bool) -> list[Path]:
         wanted += _installation(Path(entry))
     shown = [path for path in wanted if path.is_absolute() and os.path.exists(path) and may_show(path)]  # noqa: PTH110
     # resolv.conf is often a link into /run; only that one file comes along.
-    return _topmost(shown + [path for name in _ETC for path in Path("/etc").glob(name) if path.exists()])
+    for pattern in _ETC:
+        shown += [path for path in Path("/etc").glob(pattern) if path.exists()]
+    return _topmost(shown)
 
 
 def editable_folders() -> list[Path]:
     """The folders outside an installation that its `.pth` files put on Python's path."""
-    prefixes = {Path(sys.prefix), *(Path(entry).parent for entry in os.get_exec_path())}
-    files = [file for prefix in prefixes if prefix.is_absolute() for file in prefix.glob("lib/*/*-packages/*.pth")]
-    lines = [line for file in files if os.access(file, os.R_OK) for line in file.read_bytes().splitlines()]
-    named = [Path(os.fsdecode(line.strip())) for line in lines if line.startswith(b"/")]
+    prefixes = {Path(entry).parent for entry in os.get_exec_path()}
+    prefixes.add(Path(sys.prefix))
+    named: list[Path] = []
+    for prefix in prefixes:
+        if prefix.is_absolute():
+            for file in prefix.glob("lib/*/*-packages/*.pth"):
+                named += _absolute_paths_in(file)
     return [path.resolve() for path in named if may_show(path)]
+
+
+def _absolute_paths_in(pth_file: Path) -> list[Path]:
+    if not os.access(pth_file, os.R_OK):
+        return []
+    lines = pth_file.read_bytes().splitlines()
+    return [Path(os.fsdecode(line.strip())) for line in lines if line.startswith(b"/")]
 
 
 def _installation(programs: Path) -> list[Path]:
@@ -136,16 +156,27 @@ def _installation(programs: Path) -> list[Path]:
     if (programs / "m2.conf").exists():
         found += [prefix / "boot", prefix / "conf/logging"]
     # Only a whole installation is shown whole: ~/.local and ~/.cargo also hold credentials.
-    if prefix.name != ".local" and (_is_python_prefix(prefix) or (prefix / "pkg/tool").is_dir()):
+    if prefix.name != ".local" and (_is_python_prefix(prefix) or _is_go_root(prefix)):
         found.append(prefix)
+    return found + _linked_pythons(programs)
+
+
+def _linked_pythons(programs: Path) -> list[Path]:
+    """The installations that a folder's `python3` leads to through links, as that of a virtual environment does."""
+    found = []
     python = programs / "python3"
-    for _ in range(8):
+    for _ in range(_MAX_LINKS):
         if not python.is_symlink():
             break
         python = Path(os.path.normpath(python.parent / python.readlink()))
-        if python.parent != programs and _is_python_prefix(python.parent.parent):
-            found += [python.parent.parent, python.parent.parent.resolve()]
+        prefix = python.parent.parent
+        if python.parent != programs and _is_python_prefix(prefix):
+            found += [prefix, prefix.resolve()]
     return found
+
+
+def _is_go_root(prefix: Path) -> bool:
+    return (prefix / "pkg/tool").is_dir()
 
 
 def _is_python_prefix(prefix: Path) -> bool:
@@ -155,6 +186,7 @@ def _is_python_prefix(prefix: Path) -> bool:
 
 
 def _topmost(paths: Iterable[Path]) -> list[Path]:
+    """The paths that lie inside no other."""
     kept: list[Path] = []
     for path in sorted({Path(os.path.normpath(path)) for path in paths}):
         if not (kept and path.is_relative_to(kept[-1])):

@@ -34,13 +34,16 @@ class CommandResult:
         return self.code == 0
 
 
-class _Ends(threading.Thread):
+class _OutputReader(threading.Thread):
     """Reads a stream to its end, and keeps only its two ends."""
 
     def __init__(self, stream: IO[bytes], kept: int) -> None:
         super().__init__(daemon=True)
-        self.stream, self.half = stream, kept // 2
-        self.head, self.tail, self.size = b"", b"", 0
+        self.stream = stream
+        self.half = kept // 2
+        self.head = b""
+        self.tail = b""
+        self.size = 0
 
     def run(self) -> None:
         with self.stream:
@@ -48,9 +51,11 @@ class _Ends(threading.Thread):
                 self.size += len(chunk)
                 room = self.half - len(self.head)
                 self.head += chunk[:room]
-                self.tail = (self.tail + chunk[max(room, len(chunk) - self.half) :])[-self.half :]
+                rest = chunk[room:]
+                self.tail = (self.tail + rest[-self.half :])[-self.half :]
 
     def text(self) -> str:
+        """What was read, with a note in the place of a middle that was cut."""
         missing = self.size - len(self.head) - len(self.tail)
         if not missing:
             return (self.head + self.tail).decode(errors="replace")
@@ -78,7 +83,8 @@ def run(
 ) -> CommandResult:
     """Run a program without input. When it ends, so does everything in its process group."""
     began = time.monotonic()
-    process = (Supervisor if supervised else subprocess.Popen)(
+    start = Supervisor if supervised else subprocess.Popen
+    process = start(
         argv,
         cwd=cwd,
         env=environment,
@@ -88,7 +94,7 @@ def run(
         start_new_session=True,
     )
     assert process.stdout is not None
-    output = _Ends(process.stdout, kept)
+    output = _OutputReader(process.stdout, kept)
     # Popen.wait with a timeout polls, which adds up to 50 ms to every command.
     expired = threading.Event()
 
@@ -96,9 +102,11 @@ def run(
         expired.set()
         kill(process)
 
-    timer, watch = threading.Timer(seconds, expire), None
+    timer = threading.Timer(seconds, expire)
+    watch = None
     try:
-        watch = watched(process, bounds) if bounds else None
+        if bounds:
+            watch = watched(process, bounds)
         output.start()
         timer.start()
         if isinstance(process, Supervisor) and process.stdin:
@@ -113,12 +121,13 @@ def run(
         kill(process)
         process.wait()
     output.join(timeout=2)
-    seconds = time.monotonic() - began
+    elapsed = time.monotonic() - began
     if watch and watch.exceeded:
-        return CommandResult(
-            KILLED, f"{output.text()}\n[Stopped, because it {watch.exceeded}.]", seconds, watch.exceeded
-        )
-    return CommandResult(None if expired.is_set() else code, output.text(), seconds)
+        text = f"{output.text()}\n[Stopped, because it {watch.exceeded}.]"
+        return CommandResult(KILLED, text, elapsed, watch.exceeded)
+    if expired.is_set():
+        return CommandResult(None, output.text(), elapsed)
+    return CommandResult(code, output.text(), elapsed)
 
 
 def watched(process: subprocess.Popen[bytes], bounds: Bounds) -> Watch:

@@ -47,17 +47,20 @@ class Proxy:
             listener.close()
 
     def variables(self) -> dict[str, str]:
-        """What sends a command's requests here. Those to loopback stay inside, unless the list names it."""
+        """The variables that send a command's requests here. Those to loopback stay inside, unless it is listed."""
         listed = {host.rpartition(":")[0] or host for host in self.hosts}
         address = f"http://127.0.0.1:{self.port}"
         direct = ",".join(name for name in _LOOPBACK if name not in listed)
         values = {"HTTP_PROXY": address, "HTTPS_PROXY": address, "NO_PROXY": direct}
-        return values | {name.lower(): value for name, value in values.items()} | {"NODE_USE_ENV_PROXY": "1"}
+        lower_case = {name.lower(): value for name, value in values.items()}
+        return values | lower_case | {"NODE_USE_ENV_PROXY": "1"}
 
     def allows(self, host: str, port: int) -> bool:
         """Whether the list has a host."""
-        names = (host, f"{host}:{port}")
-        return any(fnmatch.fnmatchcase(name, pattern) for name in names for pattern in self.hosts)
+        for pattern in self.hosts:
+            if fnmatch.fnmatchcase(host, pattern) or fnmatch.fnmatchcase(f"{host}:{port}", pattern):
+                return True
+        return False
 
     def _accept(self, listener: socket.socket) -> None:
         with contextlib.suppress(OSError):
@@ -73,11 +76,14 @@ class Proxy:
                 _answer(client, "502 Bad Gateway", f"The sandbox's proxy could not pass this on: {error}")
 
     def _pass_on(self, client: socket.socket) -> None:
-        first, *headers = _read_head(client).split("\r\n")
-        method, target, version = first.split(" ")
+        """Read one request, and refuse it or join the client to its server."""
+        request_line, *headers = _read_head(client).split("\r\n")
+        method, target, version = request_line.split(" ")
         is_tunnel = method == "CONNECT"
         url = urlsplit(f"https://{target}" if is_tunnel else target)
-        host, port = url.hostname or "", url.port or (443 if is_tunnel else 80)
+        host = url.hostname or ""
+        default_port = 443 if is_tunnel else 80
+        port = url.port or default_port
         if not self.allows(host, port):
             if host not in self.refused and len(self.refused) < MAX_REFUSED:
                 self.refused.append(host)
@@ -87,12 +93,7 @@ class Proxy:
         # One request for each connection: the next could be meant for another host.
         headers = [line for line in headers if not line.lower().startswith(("proxy-", "connection:"))]
         headers.append("Connection: close")
-        outer = urllib.request.getproxies().get(url.scheme)
-        if outer and not urllib.request.proxy_bypass(host):
-            server = _through(outer, host, port)
-        else:
-            server = socket.create_connection((host, port), CONNECT_SECONDS)
-        with server:
+        with _connect(url.scheme, host, port) as server:
             server.settimeout(None)
             if is_tunnel:
                 client.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
@@ -102,9 +103,19 @@ class Proxy:
             relay(client, server)
 
 
-def _through(proxy: str, host: str, port: int) -> socket.socket:
+def _connect(scheme: str, host: str, port: int) -> socket.socket:
+    """A connection to a host, through the runner's own proxy where one applies."""
+    runners_proxy = urllib.request.getproxies().get(scheme)
+    if runners_proxy and not urllib.request.proxy_bypass(host):
+        return _tunnel(runners_proxy, host, port)
+    return socket.create_connection((host, port), CONNECT_SECONDS)
+
+
+def _tunnel(proxy: str, host: str, port: int) -> socket.socket:
     """A tunnel through the runner's own proxy, whose login stays outside the sandbox."""
-    url = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    if "://" not in proxy:
+        proxy = f"http://{proxy}"
+    url = urlsplit(proxy)
     lines = [f"CONNECT {host}:{port} HTTP/1.1", f"Host: {host}:{port}"]
     if url.username:
         login = unquote(f"{url.username}:{url.password or ''}").encode()

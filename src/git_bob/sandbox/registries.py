@@ -19,5 +19,9 @@ _MIRROR_VARIABLES = (
 
 def registry_hosts() -> list[str]:
     """The public registries, and the mirrors that the job's variables name."""
-    addresses = [address for name in _MIRROR_VARIABLES for address in re.findall(r"https?://[^\s,|]+", env(name))]
-    return [*_PUBLIC, *(urlsplit(address).netloc.rpartition("@")[2] for address in addresses)]
+    hosts = list(_PUBLIC)
+    for name in _MIRROR_VARIABLES:
+        for address in re.findall(r"https?://[^\s,|]+", env(name)):
+            without_login = urlsplit(address).netloc.rpartition("@")[2]
+            hosts.append(without_login)
+    return hosts

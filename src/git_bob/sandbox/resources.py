@@ -32,73 +32,96 @@ class Bounds:
 
 
 class Watch(threading.Thread):
-    """Calls `stop` when the processes below `root` pass a bound. `exceeded` then says which."""
+    """Calls `stop` when the processes below `root` pass a bound. `exceeded` then says which. Set `over` to end it."""
 
     def __init__(self, root: int, bounds: Bounds, stop: Callable[[], None]) -> None:
         super().__init__(daemon=True)
-        self.root, self.folder, self.stop = root, bounds.folder, stop
+        self.root = root
+        self.folder = bounds.folder
+        self.stop = stop
         self.memory = bounds.memory or int(_machine_memory() * MEMORY_SHARE)
-        self.reserve = min(DISK_RESERVE, shutil.disk_usage(bounds.folder).free // 2)
-        self.shared = _amount("/proc/meminfo", "Shmem")
+        self.disk_reserve = min(DISK_RESERVE, shutil.disk_usage(bounds.folder).free // 2)
+        self.shared_at_start = _bytes_in("/proc/meminfo", "Shmem")
         self.cancel = bounds.cancel or threading.Event()
         self.exceeded = ""
         self.over = threading.Event()
 
     def run(self) -> None:
         while not self.over.wait(LOOK_SECONDS):
-            self.exceeded = self._look()
+            self.exceeded = self._exceeded_bound()
             if self.exceeded or self.cancel.is_set():
                 self.stop()
                 return
 
-    def _look(self) -> str:
-        processes = _below(self.root)
+    def _exceeded_bound(self) -> str:
+        processes = _process_tree(self.root)
         if len(processes) > MAX_PROCESSES:
             return f"ran more than {MAX_PROCESSES:,} processes"
-        if self._uses_too_much(processes):
+        if self._uses_too_much_memory(processes):
             return f"used more than {self.memory / 10**9:.3g} GB of memory (`sandbox.memory`)"
         # The folder is gone once the job ends.
         with contextlib.suppress(OSError):
-            return "nearly filled the disk" * (shutil.disk_usage(self.folder).free < self.reserve)
+            if shutil.disk_usage(self.folder).free < self.disk_reserve:
+                return "nearly filled the disk"
         return ""
 
-    def _uses_too_much(self, processes: list[int]) -> bool:
+    def _uses_too_much_memory(self, processes: list[int]) -> bool:
+        if not self.memory:
+            return False
         # Files in /dev/shm or in the private home are memory that belongs to no process. Mapped files do not count.
-        room = self.memory - max(_amount("/proc/meminfo", "Shmem") - self.shared, 0)
-        resident = {process: _amount(f"/proc/{process}/status", "RssAnon") for process in processes}
-        if not self.memory or sum(resident.values()) <= room:
+        in_files = max(_bytes_in("/proc/meminfo", "Shmem") - self.shared_at_start, 0)
+        room = self.memory - in_files
+        resident = {pid: _bytes_in(f"/proc/{pid}/status", "RssAnon") for pid in processes}
+        if sum(resident.values()) <= room:
             return False
         # Slower, but a page that forked workers share counts once.
-        return room < sum(
-            _amount(f"/proc/{process}/smaps_rollup", "Pss_Anon", resident[process]) for process in resident
-        )
+        proportional = sum(_bytes_in(f"/proc/{pid}/smaps_rollup", "Pss_Anon", resident[pid]) for pid in resident)
+        return proportional > room
 
 
 def _read(path: str) -> bytes:
-    """Nothing where the process has ended, or the system has no such file."""
+    """A file's bytes, or none where the process has ended or the system has no such file."""
     try:
         return Path(path).read_bytes()
     except OSError:
         return b""
 
 
-def _amount(path: str, name: str, otherwise: int = 0) -> int:
-    found = re.search(rb"(?m)^%s:\s+(\d+) kB" % name.encode(), _read(path))
-    return int(found[1]) * 1024 if found else otherwise
+def _bytes_in(path: str, field: str, default: int = 0) -> int:
+    """The size that a file in /proc gives in a line such as `Shmem: 12 kB`."""
+    found = re.search(rb"(?m)^%s:\s+(\d+) kB" % field.encode(), _read(path))
+    if not found:
+        return default
+    return int(found[1]) * 1024
 
 
 def _machine_memory() -> int:
-    limits = (int(text) for path in _CONTAINER_LIMITS if (text := _read(path).strip()).isdigit())
-    return min([_amount("/proc/meminfo", "MemTotal"), *limits])
+    """The machine's memory, or the container's limit if that is lower."""
+    limits = [_bytes_in("/proc/meminfo", "MemTotal")]
+    for path in _CONTAINER_LIMITS:
+        text = _read(path).strip()
+        if text.isdigit():
+            limits.append(int(text))
+    return min(limits)
 
 
-def _below(root: int) -> list[int]:
-    """A process and its descendants. Both sandboxes adopt orphans, so none leaves this tree."""
+def _process_tree(root: int) -> list[int]:
+    """A process and its descendants. Both sandboxes adopt orphans, so none leaves this tree.
+
+    psutil's `children` raises if any one process of the machine is unreadable, as under `hidepid=1`. That would lift
+    the bounds.
+    """
     children: dict[int, list[int]] = {}
     for entry in Path("/proc").glob("[0-9]*"):
-        if fields := _read(f"{entry}/stat").rpartition(b")")[2].split():
-            children.setdefault(int(fields[1]), []).append(int(entry.name))
-    found = [root]
-    for process in found:
-        found += children.pop(process, [])
-    return found
+        # After the name in brackets come the state and the parent.
+        fields = _read(f"{entry}/stat").rpartition(b")")[2].split()
+        if fields:
+            parent = int(fields[1])
+            children.setdefault(parent, []).append(int(entry.name))
+    tree = []
+    waiting = [root]
+    while waiting:
+        pid = waiting.pop()
+        tree.append(pid)
+        waiting += children.pop(pid, [])
+    return tree

@@ -20,10 +20,11 @@ LIMITS = (
 
 @dataclass(frozen=True)
 class CommandSpec:
-    """What a command is given. `lent` maps places in the tree, relative ones, and outside it to their sources."""
+    """What a command is given."""
 
     tree: Path
     tmp: Path
+    # Read-only mounts: each place with its source. A relative place lies in the tree.
     mounts: Mapping[Path, Path] = field(default_factory=dict)
     writable: tuple[Path, ...] = ()
     home: Path | None = None
@@ -31,7 +32,7 @@ class CommandSpec:
     # Without the network, the way to some hosts.
     proxy: Proxy | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
-    # Places inside lent folders, each with a copy that the command may change. Only bubblewrap can mount those.
+    # Places inside `mounts`, each with a copy that the command may change. Only bubblewrap can mount those.
     overlays: Mapping[Path, Path] = field(default_factory=dict)
     # The command lives on while the program does other things.
     lasting: bool = False
@@ -71,4 +72,4 @@ class Sandbox(Protocol):
         """What people should know that it does not confine."""
 
     def launch(self, command: str, spec: CommandSpec) -> Launch:
-        """How to run a shell command in a scene."""
+        """How to start a shell command so that it gets what `spec` names, and no more."""

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import platform
+import re
 import shlex
 import shutil
 import socket
@@ -29,6 +30,9 @@ _PROC = ("self", "cpuinfo", "meminfo", "stat", "loadavg", "uptime", "version", "
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 _SHARED_MEMORY = Path("/dev/shm")
 _KERNEL_CHANNELS = 5
+_CI_VARIABLES = ("GITHUB_ACTIONS", "GITLAB_CI", "GITEA_ACTIONS", "FORGEJO_ACTIONS")
+# The supervisor is unconfined, so it gets none of the variables that set-up or the model can sway.
+_SUPERVISOR_VARIABLES = ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE")
 
 
 class Landlock:
@@ -37,9 +41,11 @@ class Landlock:
     name = "landlock"
 
     def __init__(self, abi: int, checkout: Path, scratch: Path, private: Sequence[Path] = ()) -> None:
-        self.abi, self.checkout, self.scratch = abi, checkout.resolve(), scratch.resolve()
+        self.abi = abi
+        self.checkout = checkout.resolve()
+        self.scratch = scratch.resolve()
         self.private = [self.checkout, self.scratch, *(path.resolve() for path in private), *host.off_limits()]
-        self.in_ci = "true" in map(env, ("GITHUB_ACTIONS", "GITLAB_CI", "GITEA_ACTIONS", "FORGEJO_ACTIONS"))
+        self.in_ci = any(env(name) == "true" for name in _CI_VARIABLES)
         # Python's multiprocessing needs it, but what other programs keep there is not for commands.
         self.shares_memory = self.in_ci and os.access(_SHARED_MEMORY, os.R_OK) and not any(_SHARED_MEMORY.iterdir())
 
@@ -58,21 +64,33 @@ class Landlock:
         return [path for path in host.folders(with_caches) if not path.resolve().is_relative_to(self.checkout)]
 
     def _exposure(self, shown: Iterable[Path]) -> str:
-        """Landlock only grants: it cannot hide a part of a folder that it shows."""
+        """Which private path these folders would expose, or nothing.
+
+        Landlock only grants: it cannot hide a part of a folder that it shows.
+        """
         for folder in map(Path.resolve, shown):
-            if secret := next((path for path in self.private if path.is_relative_to(folder)), None):
-                return f"Landlock cannot hide `{secret}`, because commands must read `{folder}`"
+            for secret in self.private:
+                if secret.is_relative_to(folder):
+                    return f"Landlock cannot hide `{secret}`, because commands must read `{folder}`"
         return ""
 
     @cached_property
     def _listable(self) -> list[str]:
-        """pip stops at a folder on Python's path that it can see but not list. The files in it stay closed."""
-        folders = (folder for folder in host.editable_folders() if not self._exposure([folder]))
-        return [str(folder) for folder in folders if not any(map(folder.is_relative_to, self.private))]
+        """The folders whose names commands may list. The files in them stay closed.
+
+        pip stops at a folder on Python's path that it can see but not list.
+        """
+        listable = []
+        for folder in host.editable_folders():
+            is_private = any(folder.is_relative_to(path) for path in self.private)
+            if not is_private and not self._exposure([folder]):
+                listable.append(str(folder))
+        return listable
 
     def self_test(self) -> str:
         """A command that fails if it is not confined."""
-        (planted := self.scratch / "planted").write_text("")
+        planted = self.scratch / "planted"
+        planted.write_text("")
         closed = shlex.join([str(planted), f"/proc/{os.getpid()}/environ", f"/proc/{os.getpid()}/mem"])
         return (
             f'for file in {closed}; do if {{ : <"$file"; }} 2>/dev/null; then echo "$file is open"; exit 1; fi; done;'
@@ -82,12 +100,12 @@ class Landlock:
 
     @cached_property
     def _stays_because(self) -> str:
+        """Why the tree cannot take the checkout's place, or nothing."""
         if not self.in_ci:
             return "the checkout is only moved in CI"
         if not os.access(self.checkout, os.W_OK):
             return "the checkout is read-only"
-        mounts = Path("/proc/self/mountinfo").read_bytes()
-        if self.scratch.is_relative_to(self.checkout) or b" %s/" % _as_mount_point(self.checkout) in mounts:
+        if _holds_a_mount(self.checkout) or self.scratch.is_relative_to(self.checkout):
             return "the checkout holds a mount or the temporary folder"
         return ""
 
@@ -114,60 +132,99 @@ class Landlock:
         return text
 
     def launch(self, command: str, spec: CommandSpec) -> Launch:
-        """How to run a shell command in a scene."""
+        """How to start the supervisor, which runs a shell command."""
+        swap = None
+        if not spec.lasting and not self._stays_because:
+            swap = Swap(str(spec.tree.resolve()), str(self.checkout), str(self._parking()))
+        plan = self._plan(spec, swap)
+
+        import_root = Path(__file__).parents[3]
+        supervisor = [sys.executable, "-I", "-S", "-B", "-c", _START.format(str(import_root))]
+        bash = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/bash"
+        argv = [*supervisor, json.dumps(plan), bash, "-c", LIMITS, command]
+        environment = {name: env(name) for name in _SUPERVISOR_VARIABLES if env(name)}
+        # The supervisor undoes the swap itself, unless something kills it.
+        return Launch(argv, Path("/"), environment, supervised=True, afterwards=swap.undo if swap else None)
+
+    def _plan(self, spec: CommandSpec, swap: Swap | None) -> Plan:
+        """What the supervisor sets up for a command, and the rights that it leaves to it."""
         # Resolved now: once the tree is in the checkout's place, its links would decide what is shown.
         mounts = {place: source.resolve() for place, source in spec.mounts.items()}
         shown = {path: path.resolve() for path in self._shown(with_caches=not spec.home)}
-        if exposure := self._exposure([*shown.values(), *mounts.values()]):
+        exposure = self._exposure([*shown.values(), *mounts.values()])
+        if exposure:
             raise BobError(f"Nothing was run: {exposure}. Name a narrower folder in `sandbox.mounts`.")
-        root, swap = spec.tree.resolve(), None
-        if not (spec.lasting or self._stays_because):
-            root, swap = self.checkout, Swap(str(root), str(self.checkout), str(self._parking()))
+
+        root = spec.tree.resolve()
+        if swap:
+            root = self.checkout
             mounts = {place: _moved(source, self.checkout, Path(swap.parked)) for place, source in mounts.items()}
+
         home = (spec.home or self.scratch / f"home-{uuid.uuid4().hex}").resolve()
-        at_home = {place: source for place, source in (shown | mounts).items() if Path.home() in place.parents}
-        ports = _free_ports() if self.abi < UNIX_ABI else []
-        private = {"HOME": str(home), "TMPDIR": str(spec.tmp), "GIT_BOB_KERNEL_PORTS": " ".join(map(str, ports))}
-        # git stops at a configuration that it can see but not read.
-        private["GIT_CONFIG_NOSYSTEM"] = private["GIT_ATTR_NOSYSTEM"] = "1"
-        writable = [root, home, spec.tmp, *spec.writable, *_DEVICES, *[_SHARED_MEMORY] * self.shares_memory]
-        plan = Plan(
+        home_links = {}
+        for place, source in (shown | mounts).items():
+            if Path.home() in place.parents:
+                home_links[str(place.relative_to(Path.home()))] = str(source)
+
+        readable = [str(path) for path in (*shown.values(), *mounts.values())]
+        readable += [f"/proc/{name}" for name in _PROC]
+        writable = [str(path) for path in (root, home, spec.tmp, *spec.writable, *_DEVICES)]
+        if self.shares_memory:
+            writable.append(str(_SHARED_MEMORY))
+
+        kernel_ports = _free_ports() if self.abi < UNIX_ABI else []
+        ports = list(kernel_ports)
+        if spec.proxy:
+            ports.append(spec.proxy.port)
+
+        environment = {
+            "HOME": str(home),
+            "TMPDIR": str(spec.tmp),
+            "GIT_BOB_KERNEL_PORTS": " ".join(map(str, kernel_ports)),
+            # git stops at a configuration that it can see but not read.
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_ATTR_NOSYSTEM": "1",
+        }
+        return Plan(
             abi=self.abi,
             root=str(root),
             swap=[swap.tree, swap.checkout, swap.parking] if swap else [],
             links={str(place): str(source) for place, source in mounts.items() if not place.is_absolute()},
             home=str(home),
-            home_links={str(place.relative_to(Path.home())): str(source) for place, source in at_home.items()},
+            home_links=home_links,
             keep_home=bool(spec.home),
-            readable=[*map(str, (*shown.values(), *mounts.values())), *(f"/proc/{name}" for name in _PROC)],
+            readable=readable,
             listable=self._listable,
-            writable=list(map(str, writable)),
+            writable=writable,
             network=spec.network,
-            ports=[*ports, spec.proxy.port] if spec.proxy else ports,
+            ports=ports,
             lasting=spec.lasting,
-            environment=private | spec.environment(),
+            environment=environment | spec.environment(),
         )
-        start = _START.format(str(Path(__file__).parents[3]))
-        bash = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/bash"
-        argv = [sys.executable, "-I", "-S", "-B", "-c", start, json.dumps(plan), bash, "-c", LIMITS, command]
-        # The supervisor is unconfined, so it gets none of the variables that set-up or the model can sway.
-        own = {name: value for name in ("LD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE") if (value := env(name))}
-        # The supervisor undoes the swap itself, unless something kills it.
-        return Launch(argv, Path("/"), own, supervised=True, afterwards=swap.undo if swap else None)
 
     def _parking(self) -> Path:
-        """Outside the checkout, as commands may read all that is in it, and on its file system if possible."""
-        parent = self.checkout.parent
-        beside = os.access(parent, os.W_OK) and not os.path.ismount(self.checkout)
-        return (parent if beside else self.scratch) / f".git-bob-parked-{uuid.uuid4().hex}"
+        """A new path at which the checkout's entries wait during a command.
+
+        It lies outside the checkout, as commands may read all that is in it, and on its file system if possible.
+        """
+        name = f".git-bob-parked-{uuid.uuid4().hex}"
+        if os.access(self.checkout.parent, os.W_OK) and not os.path.ismount(self.checkout):
+            return self.checkout.parent / name
+        return self.scratch / name
 
 
 def _moved(path: Path, old: Path, new: Path) -> Path:
-    return new / path.relative_to(old) if path.is_relative_to(old) else path
+    """Where a path is once the folder `old` has moved to `new`."""
+    if path.is_relative_to(old):
+        return new / path.relative_to(old)
+    return path
 
 
-def _as_mount_point(path: Path) -> bytes:
-    return b"".join(b"\\%03o" % byte if byte in b" \t\n\\" else bytes([byte]) for byte in bytes(path))
+def _holds_a_mount(folder: Path) -> bool:
+    """Whether something is mounted below a folder."""
+    # The kernel writes white space and backslashes in octal.
+    escaped = re.sub(rb"[ \t\n\\]", lambda match: b"\\%03o" % ord(match[0]), bytes(folder))
+    return b" %s/" % escaped in Path("/proc/self/mountinfo").read_bytes()
 
 
 def _free_ports() -> list[int]:

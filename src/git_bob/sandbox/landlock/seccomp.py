@@ -39,11 +39,36 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "fchmodat": (268, 53),
     "fchmodat2": (452, 452),
 }
-_LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
-_ALLOW, _FAIL, _ALL_BITS, _X32 = 0x7FFF0000, 0x00050000, 0xFFFFFFFF, 0x40000000
-_UNIX, _INET, _INET6, _NETLINK = 1, 2, 10, 16
-_STREAM, _SEQPACKET, _TYPE_BITS, _TCP = 1, 5, 0xF, 6
-_FAST_OPEN, _SET_SIGNAL, _SET_USER = 0x20000000, 10, 0o4000
+
+# BPF's instructions, and a filter's verdicts.
+_LOAD = 0x20
+_AND = 0x54
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_RETURN = 0x06
+_ALLOW = 0x7FFF0000
+_FAIL = 0x00050000
+
+# Offsets in `struct seccomp_data`.
+_CALL_OFFSET = 0
+_ARCHITECTURE_OFFSET = 4
+_ARGUMENTS_OFFSET = 16
+
+_ALL_BITS = 0xFFFFFFFF
+_X32_SYSCALL_BIT = 0x40000000
+
+# Values of arguments, by their names in C.
+_AF_UNIX = 1
+_AF_INET = 2
+_AF_INET6 = 10
+_AF_NETLINK = 16
+_SOCK_STREAM = 1
+_SOCK_SEQPACKET = 5
+_SOCK_TYPE_MASK = 0xF
+_IPPROTO_TCP = 6
+_MSG_FASTOPEN = 0x20000000
+_F_SETSIG = 10
+_S_ISUID = 0o4000
 # SIGKILL, SIGSTOP, and the two that the C library keeps for itself.
 _UNBLOCKABLE = (9, 19, 32, 33)
 
@@ -51,71 +76,123 @@ _UNBLOCKABLE = (9, 19, 32, 33)
 Condition = tuple[int, int, int]
 # A call, its error or 0 to allow it, and what must hold. The first rule that fits decides.
 Rule = tuple[str, int, list[Condition]]
+# An operation, how many instructions to skip if it holds and if not, and its operand.
+Instruction = tuple[int, int, int, int]
 
 
-def _is(index: int, value: int, bits: int = _ALL_BITS) -> Condition:
+def _argument_is(index: int, value: int, bits: int = _ALL_BITS) -> Condition:
     return index, bits, value & bits
+
+
+def _has_flag(index: int, flag: int) -> Condition:
+    return index, flag, flag
+
+
+def _allow(call: str, *conditions: Condition) -> Rule:
+    return call, 0, list(conditions)
+
+
+def _deny(call: str, error: int, *conditions: Condition) -> Rule:
+    return call, error, list(conditions)
 
 
 def sockets(network: bool, tcp: bool, unix: bool) -> list[Rule]:
     """Which sockets can be made. `tcp` and `unix` say that Landlock watches where those connect to."""
     # Programs list the network's interfaces through netlink, and some abort if they cannot.
-    rules: list[Rule] = [("socket", 0, [_is(0, _NETLINK), _is(2, 0)])]
-    for family in (_INET, _INET6):
+    rules = [_allow("socket", _argument_is(0, _AF_NETLINK), _argument_is(2, 0))]
+
+    is_stream = _argument_is(1, _SOCK_STREAM, _SOCK_TYPE_MASK)
+    for family in (_AF_INET, _AF_INET6):
+        is_family = _argument_is(0, family)
         if network:
-            rules.append(("socket", 0, [_is(0, family)]))
+            rules.append(_allow("socket", is_family))
         elif tcp:
             # Landlock's ports bind plain TCP only: data could leave by UDP, SCTP or multipath TCP.
-            stream = [_is(0, family), _is(1, _STREAM, _TYPE_BITS)]
-            rules += [("socket", 0, [*stream, _is(2, protocol)]) for protocol in (0, _TCP)]
-        rules.append(("socket", errno.ENETUNREACH, [_is(0, family)]))
+            for protocol in (0, _IPPROTO_TCP):
+                rules.append(_allow("socket", is_family, is_stream, _argument_is(2, protocol)))
+        rules.append(_deny("socket", errno.ENETUNREACH, is_family))
     if not network:
         # TCP Fast Open connects without the call that Landlock checks.
-        flags = {"sendto": 3, "sendmsg": 2, "sendmmsg": 3}
-        rules += [(call, errno.ENETUNREACH, [_is(at, _FAST_OPEN, _FAST_OPEN)]) for call, at in flags.items()]
+        flags_argument = {"sendto": 3, "sendmsg": 2, "sendmmsg": 3}
+        for call, index in flags_argument.items():
+            rules.append(_deny(call, errno.ENETUNREACH, _has_flag(index, _MSG_FASTOPEN)))
+
+    is_unix = _argument_is(0, _AF_UNIX)
     if unix:
-        rules += [(call, 0, [_is(0, _UNIX)]) for call in ("socket", "socketpair")]
+        rules.append(_allow("socket", is_unix))
+        rules.append(_allow("socketpair", is_unix))
     # A Unix socket reaches Docker or an SSH agent, and so does one half of a datagram pair.
-    rules += [("socketpair", 0, [_is(0, _UNIX), _is(1, kind, _TYPE_BITS)]) for kind in (_STREAM, _SEQPACKET)]
-    return [*rules, ("socket", errno.EACCES, []), ("socketpair", errno.EACCES, [])]
+    for kind in (_SOCK_STREAM, _SOCK_SEQPACKET):
+        rules.append(_allow("socketpair", is_unix, _argument_is(1, kind, _SOCK_TYPE_MASK)))
+    rules.append(_deny("socket", errno.EACCES))
+    rules.append(_deny("socketpair", errno.EACCES))
+    return rules
 
 
 def signals(supervisor: int, lasting: bool) -> list[Rule]:
-    """For kernels whose Landlock lets signals out: a command that killed its supervisor would outlive its end."""
-    calls = {"kill": 1, "tkill": 1, "tgkill": 2, "rt_sigqueueinfo": 1, "rt_tgsigqueueinfo": 2}
-    rules: list[Rule] = [(call, errno.EPERM, [_is(0, supervisor)]) for call in calls]
-    rules += [("kill", errno.EPERM, [_is(0, group)]) for group in (-supervisor, -1)]
+    """Rules that protect the supervisor, for kernels whose Landlock lets signals out.
+
+    A command that killed its supervisor would outlive its end.
+    """
+    signal_argument = {"kill": 1, "tkill": 1, "tgkill": 2, "rt_sigqueueinfo": 1, "rt_tgsigqueueinfo": 2}
+    rules = [_deny(call, errno.EPERM, _argument_is(0, supervisor)) for call in signal_argument]
+    for group in (-supervisor, -1):
+        rules.append(_deny("kill", errno.EPERM, _argument_is(0, group)))
     if lasting:
         # It lives to see the supervisors of later commands, whose numbers are not known yet.
-        rules += [(call, errno.EPERM, [_is(at, number)]) for call, at in calls.items() for number in _UNBLOCKABLE]
-    return [*rules, ("pidfd_send_signal", errno.ENOSYS, []), ("fcntl", errno.EPERM, [_is(1, _SET_SIGNAL)])]
+        for call, index in signal_argument.items():
+            rules += [_deny(call, errno.EPERM, _argument_is(index, number)) for number in _UNBLOCKABLE]
+    rules.append(_deny("pidfd_send_signal", errno.ENOSYS))
+    rules.append(_deny("fcntl", errno.EPERM, _argument_is(1, _F_SETSIG)))
+    return rules
 
 
 def always() -> list[Rule]:
-    """What no version of Landlock covers."""
-    # io_uring makes sockets unseen by this filter. Keyrings hold credentials. The rest is other programs' memory.
-    absent = ("io_uring_setup", "add_key", "request_key", "keyctl", "shmat", "shmctl", "semop", "semctl", "semtimedop")
-    rules: list[Rule] = [(call, errno.ENOSYS, []) for call in (*absent, "msgsnd", "msgrcv", "msgctl")]
-    rules += [(call, errno.ENOSYS, []) for call in ("mq_open", "mq_unlink")]
+    """Rules for what no version of Landlock covers."""
+    # io_uring makes sockets unseen by this filter.
+    absent = ["io_uring_setup"]
+    # Keyrings hold credentials.
+    absent += ["add_key", "request_key", "keyctl"]
+    # These reach other programs' memory.
+    absent += ["shmat", "shmctl", "semop", "semctl", "semtimedop"]
+    absent += ["msgsnd", "msgrcv", "msgctl", "mq_open", "mq_unlink"]
+    rules = [_deny(call, errno.ENOSYS) for call in absent]
     # A limit set on the supervisor would end it.
-    rules += [("prlimit64", 0, [_is(0, 0)]), ("prlimit64", errno.EPERM, [])]
+    rules.append(_allow("prlimit64", _argument_is(0, 0)))
+    rules.append(_deny("prlimit64", errno.EPERM))
     # Landlock ignores modes, so a job that runs as root could leave a set-user-ID shell on the machine.
-    modes = {"chmod": 1, "fchmod": 1, "fchmodat": 2, "fchmodat2": 2}
-    return rules + [(call, errno.EPERM, [_is(at, _SET_USER, _SET_USER)]) for call, at in modes.items()]
+    mode_argument = {"chmod": 1, "fchmod": 1, "fchmodat": 2, "fchmodat2": 2}
+    for call, index in mode_argument.items():
+        rules.append(_deny(call, errno.EPERM, _has_flag(index, _S_ISUID)))
+    return rules
 
 
 def program(machine: str, rules: Iterable[Rule]) -> bytes:
-    """The filter, as an array of `struct sock_filter`."""
+    """The filter, as an array of `struct sock_filter`. A call that no rule fits is allowed."""
     architecture, column = MACHINES[machine]
-    unknown = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
+    fail_as_unknown = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
     # The 32-bit interfaces number their calls differently, and would slip past every rule.
-    code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), unknown]
-    code += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _X32), unknown]
+    code = [
+        (_LOAD, 0, 0, _ARCHITECTURE_OFFSET),
+        (_IF_EQUAL, 1, 0, architecture),
+        fail_as_unknown,
+        (_LOAD, 0, 0, _CALL_OFFSET),
+        (_IF_AT_LEAST, 0, 1, _X32_SYSCALL_BIT),
+        fail_as_unknown,
+    ]
     for call, error, conditions in rules:
-        if (number := _NUMBERS[call][column]) is None:
-            continue
-        block = [(_RETURN, 0, 0, _FAIL | error if error else _ALLOW)]
-        for index, bits, value in conditions:
-            block = [(_LOAD, 0, 0, 16 + 8 * index), (_AND, 0, 0, bits), (_IF_EQUAL, 0, len(block), value), *block]
-        code += [(_LOAD, 0, 0, 0), (_IF_EQUAL, 0, len(block), number), *block]
-    return b"".join(struct.pack("HBBI", *step) for step in (*code, (_RETURN, 0, 0, _ALLOW)))
+        number = _NUMBERS[call][column]
+        if number is not None:
+            code += _instructions(number, error, conditions)
+    code.append((_RETURN, 0, 0, _ALLOW))
+    return b"".join(struct.pack("HBBI", *instruction) for instruction in code)
+
+
+def _instructions(number: int, error: int, conditions: list[Condition]) -> list[Instruction]:
+    """One rule. It is built from its end, because each test that fails must skip all that follows it."""
+    verdict = _FAIL | error if error else _ALLOW
+    block = [(_RETURN, 0, 0, verdict)]
+    for index, bits, value in conditions:
+        test = [(_LOAD, 0, 0, _ARGUMENTS_OFFSET + 8 * index), (_AND, 0, 0, bits), (_IF_EQUAL, 0, len(block), value)]
+        block = test + block
+    return [(_LOAD, 0, 0, _CALL_OFFSET), (_IF_EQUAL, 0, len(block), number), *block]

@@ -1,4 +1,4 @@
-"""What stands in for mounts: links to lent folders, and a tree that takes the checkout's place for one command.
+"""What stands in for mounts: links to their sources, and a tree that takes the checkout's place for one command.
 
 A folder's entries move and the folder stays, since it may be a mount point and is the bot's working folder.
 Paths are strings, because importing pathlib would slow every command down.
@@ -17,43 +17,62 @@ _DRAFT = ".git-bob-draft"
 def link(root: str, links: dict[str, str]) -> None:
     """Make links below a folder. One that lies inside another is left out."""
     made: list[str] = []
-    for place in sorted(links):
-        if not place.startswith(tuple(made)):
-            step = root
-            for part in place.split("/")[:-1]:
-                # An earlier command may have left a link here, to have this unconfined process write elsewhere.
-                if islink(step := join(step, part)) or not isdir(step):
-                    discard(step)
-                    os.mkdir(step)
-            discard(join(root, place))
-            is_node = os.path.basename(place) == "node_modules" and _links_out(links[place])
-            (_mirror if is_node else os.symlink)(links[place], join(root, place))
-            made.append(f"{place}/")
+    for place, source in sorted(links.items()):
+        if place.startswith(tuple(made)):
+            continue
+        _make_parents(root, place)
+        path = join(root, place)
+        discard(path)
+        if os.path.basename(place) == "node_modules" and _links_out(source):
+            _mirror(source, path)
+        else:
+            os.symlink(source, path)
+        made.append(f"{place}/")
+
+
+def _make_parents(root: str, place: str) -> None:
+    """Make each step on the way to a place a real folder."""
+    step = root
+    for part in place.split("/")[:-1]:
+        step = join(step, part)
+        # An earlier command may have left a link here, to have this unconfined process write elsewhere.
+        if islink(step) or not isdir(step):
+            discard(step)
+            os.mkdir(step)
 
 
 def _links_out(modules: str) -> bool:
     """Whether node_modules links to the repository's own packages, which must be found in the tree."""
-    names = os.listdir(modules) if isdir(modules) else []
-    scopes = [name for name in names if name.startswith("@") and isdir(join(modules, name))]
-    names += [join(scope, name) for scope in scopes for name in os.listdir(join(modules, scope))]
-    paths = (join(modules, name) for name in names)
-    return any(islink(path) and not os.path.realpath(path).startswith(f"{modules}/") for path in paths)
+    if not isdir(modules):
+        return False
+    packages = []
+    for name in os.listdir(modules):
+        path = join(modules, name)
+        packages.append(path)
+        if name.startswith("@") and isdir(path):
+            packages += [join(path, scoped) for scoped in os.listdir(path)]
+    return any(islink(path) and not os.path.realpath(path).startswith(f"{modules}/") for path in packages)
 
 
 def _mirror(source: str, target: str) -> None:
+    """Make a folder of links to another's entries. Links are copied, so that relative ones lead into the tree."""
     os.mkdir(target)
     for name in os.listdir(source):
-        if islink(path := join(source, name)):
-            os.symlink(os.readlink(path), join(target, name))
+        original = join(source, name)
+        mirrored = join(target, name)
+        if islink(original):
+            os.symlink(os.readlink(original), mirrored)
+        elif isdir(original) and (name == ".bin" or name.startswith("@")):
+            _mirror(original, mirrored)
         else:
-            holds_links = isdir(path) and (name == ".bin" or name.startswith("@"))
-            (_mirror if holds_links else os.symlink)(path, join(target, name))
+            os.symlink(original, mirrored)
 
 
 def unlink(root: str, links: dict[str, str]) -> None:
-    """Take those links away, or what a command put in their place."""
+    """Take away what `link` made, or what a command put in its place."""
     for place in sorted(links):
-        folder = os.path.dirname(path := join(root, place))
+        path = join(root, place)
+        folder = os.path.dirname(path)
         # The command may have put a link on the way, to have this process delete something elsewhere.
         if os.path.realpath(folder) == folder:
             with contextlib.suppress(OSError):
@@ -72,19 +91,34 @@ def discard(path: str) -> None:
 
 
 def _unlock(path: str) -> None:
-    if not islink(path):
-        os.chmod(path, os.stat(path).st_mode & 0o777 | (0o700 if isdir(path) else 0o400))
-        for name in os.listdir(path) if isdir(path) else ():
-            _unlock(join(path, name))
+    """Give the owner the rights to read and delete a path and all below it. Links are not followed."""
+    if islink(path):
+        return
+    mode = os.stat(path).st_mode & 0o777
+    if not isdir(path):
+        os.chmod(path, mode | 0o400)
+        return
+    os.chmod(path, mode | 0o700)
+    for name in os.listdir(path):
+        _unlock(join(path, name))
 
 
 class Swap:
-    """Each step leaves its state in `parking`, so that another process can finish what a killed one began."""
+    """Puts a tree's entries in the place of the checkout's, and back.
+
+    Each step leaves its state in `parking`, so that another process can finish what a killed one began.
+    """
 
     def __init__(self, tree: str, checkout: str, parking: str) -> None:
-        self.tree, self.checkout, self.parking = tree, checkout, parking
+        self.tree = tree
+        self.checkout = checkout
+        self.parking = parking
         self.parked = join(parking, "checkout")
-        self._emptied, self._filled, self._status = (join(parking, name) for name in ("emptied", "filled", "status"))
+        # Markers: all of the checkout's entries are parked; all of the tree's are in their place.
+        self._emptied = join(parking, "emptied")
+        self._filled = join(parking, "filled")
+        # A link whose text is the checkout's owner and mode.
+        self._status = join(parking, "status")
 
     def begin(self) -> None:
         """Park the checkout's entries, and put the tree's in their place."""
@@ -118,8 +152,9 @@ class Swap:
             for name in os.listdir(self.checkout):
                 self._take_back(name)
             os.rmdir(self._emptied)
-        for name in os.listdir(self.parked) if lexists(self.parked) else ():
-            _move(name, self.parked, self.checkout)
+        if lexists(self.parked):
+            for name in os.listdir(self.parked):
+                _move(name, self.parked, self.checkout)
         discard(join(self.checkout, _DRAFT))
         if lexists(self._status):
             owner, mode = map(int, os.readlink(self._status).split())
@@ -129,6 +164,7 @@ class Swap:
         discard(self.parking)
 
     def _take_back(self, name: str) -> None:
+        """Move an entry from the checkout's place to the tree or, failing that, delete it."""
         try:
             _move(name, self.checkout, self.tree)
         except OSError:
@@ -143,7 +179,9 @@ class Swap:
 
 def _move(name: str, old: str, new: str, keep: bool = False) -> None:
     """Rename an entry, or copy it to another file system. There `keep` leaves the original as well."""
-    source, target, draft = join(old, name), join(new, name), join(new, _DRAFT)
+    source = join(old, name)
+    target = join(new, name)
+    draft = join(new, _DRAFT)
     if name == _DRAFT:
         discard(source)
         return

@@ -1,4 +1,4 @@
-"""Stays outside Landlock: sets the stage, starts a confined command, ends all that it started, and clears up."""
+"""Stays outside Landlock: makes the links, starts a confined command, ends all that it started, and clears up."""
 
 import contextlib
 import json
@@ -11,11 +11,12 @@ from git_bob.sandbox.landlock import staging
 from git_bob.sandbox.landlock.confine import Rights, confine, prctl
 
 FAILED = 125
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Plan(Rights):
-    """One command's world. With `swap`, the arguments of a `staging.Swap`, `root` is the checkout's path."""
+    """All that one command needs. With `swap`, the arguments of a `staging.Swap`, `root` is the checkout's path."""
 
     root: str
     swap: list[str]
@@ -27,7 +28,7 @@ class Plan(Rights):
 
 
 def main() -> NoReturn:
-    """The arguments are a plan as JSON, and the command's words."""
+    """Run one command, and exit with its code. The arguments are a plan as JSON, and the command's words."""
     plan: Plan = json.loads(sys.argv[1])
     # Python itself may lie in the checkout, where the model's files are about to be: nothing more is imported.
     sys.meta_path.clear()
@@ -59,10 +60,14 @@ def _supervise(plan: Plan, argv: list[str]) -> int:
             stack.callback(staging.unlink, root, links)
             staging.link(root, links)
         stack.callback(_end_descendants)
-        return _wait(os.fork() or _become(plan, argv))
+        child = os.fork()
+        if child == 0:
+            _exec_confined(plan, argv)
+        return _wait(child)
 
 
-def _become(plan: Plan, argv: list[str]) -> NoReturn:
+def _exec_confined(plan: Plan, argv: list[str]) -> NoReturn:
+    """Confine this process, and replace it with the command."""
     try:
         os.setsid()
         os.chdir(plan["root"])
@@ -79,20 +84,37 @@ def _become(plan: Plan, argv: list[str]) -> NoReturn:
 
 
 def _wait(command: int) -> int:
-    """The command's exit code, as a shell gives it."""
-    while (got := signal.sigwait({signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP})) == signal.SIGCHLD:
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if ended[0] == command:
-                code = os.waitstatus_to_exitcode(ended[1])
-                return code if code >= 0 else 128 - code
-    return 128 + got
+    """Wait until the command ends or this process is told to. Returns the exit code, as a shell gives it."""
+    while True:
+        received = signal.sigwait({signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP})
+        if received != signal.SIGCHLD:
+            return 128 + received
+        code = _reap(command)
+        if code is not None:
+            return code
+
+
+def _reap(command: int) -> int | None:
+    """Collect the children that have ended, orphans too. Returns the command's exit code if it is among them."""
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid == 0:
+            return None
+        if pid == command:
+            if os.WIFSIGNALED(status):
+                return 128 + os.WTERMSIG(status)
+            return os.WEXITSTATUS(status)
 
 
 def _end_descendants() -> None:
-    """A survivor could swap a file for a link while the bot reads it, or write to the checkout once that is back."""
+    """Kill until no child is left.
+
+    A survivor could swap a file for a link while the bot reads it, or write to the checkout once that is back.
+    """
     with contextlib.suppress(ChildProcessError):
         while True:
-            if not os.waitpid(-1, os.WNOHANG)[0]:
+            pid, _ = os.waitpid(-1, os.WNOHANG)
+            if pid == 0:
                 # Their orphans become children of this process, and are found in the next round.
                 _kill_children()
                 signal.sigtimedwait({signal.SIGCHLD}, 0.05)
@@ -101,7 +123,13 @@ def _end_descendants() -> None:
 def _kill_children() -> None:
     for name in filter(str.isdecimal, os.listdir("/proc")):
         with contextlib.suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
-            parent, group = map(int, file.read().rpartition(b")")[2].split()[1:3])
-            if parent == os.getpid():
+            # After the name in brackets come the state, the parent and the process group.
+            fields = file.read().rpartition(b")")[2].split()
+            parent, group = map(int, fields[1:3])
+            if parent != os.getpid():
+                continue
+            if group == os.getpgrp():
+                os.kill(int(name), signal.SIGKILL)
+            else:
                 # The whole group at once, so that a process cannot keep ahead by forking.
-                os.kill(int(name) if group == os.getpgrp() else -group, signal.SIGKILL)
+                os.kill(-group, signal.SIGKILL)
