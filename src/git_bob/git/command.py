@@ -43,7 +43,7 @@ def environment(
     variables: Mapping[str, str] | None = None, config: Mapping[str, str] | None = None, personal: bool = False
 ) -> dict[str, str]:
     """The environment of a git call. `personal` lets the user's own configuration apply, for proxies and identity."""
-    kept = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name.startswith(_PASSED_ON)}
+    kept = {name: value for name, value in os.environ.items() if _is_passed_on(name)}
     kept |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
     settings = _SAFE | dict(config or {})
     if not personal:
@@ -52,8 +52,13 @@ def environment(
     # Passed as variables, not as arguments, so that a token never shows in the process list.
     kept["GIT_CONFIG_COUNT"] = str(len(settings))
     for index, (key, value) in enumerate(settings.items()):
-        kept |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        kept[f"GIT_CONFIG_KEY_{index}"] = key
+        kept[f"GIT_CONFIG_VALUE_{index}"] = value
     return kept | dict(variables or {})
+
+
+def _is_passed_on(variable: str) -> bool:
+    return not variable.startswith("GIT_") or variable.startswith(_PASSED_ON)
 
 
 def git(*arguments: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"") -> bytes:

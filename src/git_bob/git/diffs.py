@@ -43,14 +43,21 @@ class FileDiff:
     def hunks(self) -> list[list[Line]]:
         """The hunks, with three lines of context."""
         hunks: list[list[Line]] = []
-        old = new = 0
+        old = 0
+        new = 0
         for text in decode(self.patch).text.split("\n"):
-            if header := _HUNK.match(text):
-                old, new = int(header[1]), int(header[2])
+            header = _HUNK.match(text)
+            sign = text[:1]
+            if header:
+                old = int(header[1])
+                new = int(header[2])
                 hunks.append([])
-            elif hunks and text[:1] in ("+", "-", " "):
-                hunks[-1].append(Line(text[0], old, new, text[1:].removesuffix("\r")))
-                old, new = old + (text[0] != "+"), new + (text[0] != "-")
+            elif hunks and sign in ("+", "-", " "):
+                hunks[-1].append(Line(sign, old, new, text[1:].removesuffix("\r")))
+                if sign != "+":
+                    old += 1
+                if sign != "-":
+                    new += 1
         return hunks
 
 
@@ -64,12 +71,16 @@ def file_diffs(store: Store, old: str, new: str) -> list[FileDiff]:
     diffs = []
     for status, old_path, path in _entries(iter(listing)):
         section = next(sections)
-        # A file that becomes a link is shown as a deletion and then an addition.
-        diffs.append(FileDiff(path, old_path, status, next(sections) if status == "T" else section))
+        if status == "T":
+            # A file that becomes a link is shown as a deletion and then an addition.
+            section = next(sections)
+        diffs.append(FileDiff(path, old_path, status, section))
     return diffs
 
 
 def _entries(fields: Iterator[str]) -> Iterator[tuple[str, str, str]]:
+    """The status letter, old path and new path of each file in `--name-status` output."""
     for status in fields:
-        first = next(fields)
-        yield status[0], first, next(fields) if status[0] == "R" else first
+        old_path = next(fields)
+        path = next(fields) if status.startswith("R") else old_path
+        yield status[0], old_path, path

@@ -67,7 +67,9 @@ class LargeFiles:
     """Content in the folder `own`, which is written to, in the checkout's folder `borrowed`, and on a remote."""
 
     def __init__(self, own: Path, borrowed: Path | None, remote: Callable[[], Remote]) -> None:
-        self.own, self.borrowed, self.remote = own, borrowed, remote
+        self.own = own
+        self.borrowed = borrowed
+        self.remote = remote
         self._asked: set[Pointer] = set()
         self._downloaded = 0
         self._refusal: str | None = None
@@ -99,7 +101,9 @@ class LargeFiles:
                 if not self.find(pointer) and self._downloaded + pointer.size <= MAX_DOWNLOAD:
                     self._downloaded += pointer.size
                     wanted.append(pointer)
-            server = self._server() if wanted else None
+            if not wanted:
+                return
+            server = self._server()
             if server is None:
                 return
             try:
@@ -122,14 +126,20 @@ class LargeFiles:
 
     def upload(self, pointers: Iterable[Pointer]) -> None:
         """Give the remote the content of some pointers, as far as it is here."""
-        found = {pointer: self.find(pointer) for pointer in pointers}
-        files = {pointer: file for pointer, file in found.items() if file}
+        files = {}
+        for pointer in pointers:
+            file = self.find(pointer)
+            if file:
+                files[pointer] = file
         if not files:
             return
         server = self._server()
         if server:
             server.upload({pointer.oid: file for pointer, file in files.items()})
-            return
+        else:
+            self._copy_to_local_remote(files)
+
+    def _copy_to_local_remote(self, files: dict[Pointer, Path]) -> None:
         repository = Path(self.remote().url)
         objects = repository / ask_checkout(repository, "rev-parse", "--git-common-dir") / "lfs/objects"
         for pointer, file in files.items():
@@ -139,11 +149,14 @@ class LargeFiles:
                 shutil.copyfile(file, place)
 
     def _server(self) -> LfsServer | None:
-        """None where the remote is a folder, as at a terminal."""
+        """The remote's LFS server, or None where the remote is a folder, as at a terminal."""
         remote = self.remote()
-        return LfsServer(remote) if remote.url.startswith(("http://", "https://")) else None
+        if remote.url.startswith(("http://", "https://")):
+            return LfsServer(remote)
+        return None
 
     def _draft(self) -> Path:
+        """A new path for content whose hash is not checked yet."""
         self.own.mkdir(parents=True, exist_ok=True)
         return self.own / uuid.uuid4().hex
 

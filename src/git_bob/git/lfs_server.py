@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
@@ -17,6 +16,7 @@ BATCH_SIZE = 100
 TIMEOUT_SECONDS = 30
 
 _JSON = {"Accept": "application/vnd.git-lfs+json", "Content-Type": "application/vnd.git-lfs+json"}
+_BINARY = {"Content-Type": "application/octet-stream"}
 
 
 class LfsServer:
@@ -28,9 +28,10 @@ class LfsServer:
 
     def ask(self, operation: Literal["download", "upload"], sizes: Mapping[str, int]) -> list[dict[str, Any]]:
         """What the server says of each object: an `error`, or the `actions` that move it."""
-        objects = iter([{"oid": oid, "size": size} for oid, size in sizes.items()])
+        objects = [{"oid": oid, "size": size} for oid, size in sizes.items()]
         answers: list[dict[str, Any]] = []
-        while batch := list(islice(objects, BATCH_SIZE)):
+        for start in range(0, len(objects), BATCH_SIZE):
+            batch = objects[start : start + BATCH_SIZE]
             body = {"operation": operation, "transfers": ["basic"], "objects": batch}
             with self._request("POST", {"href": self.url}, _JSON, json=body) as response:
                 answers += response.json().get("objects") or []
@@ -57,12 +58,13 @@ class LfsServer:
             oid = answer["oid"]
             if answer.get("error"):
                 raise BobError(f"the LFS server refused a file ({answer['error'].get('message')})")
-            upload, verify = _action(answer, "upload"), _action(answer, "verify")
-            if upload:
-                binary = {"Content-Type": "application/octet-stream"}
-                with self._request("PUT", upload, binary, data=files[oid].read_bytes()):
-                    pass
-            if upload and verify:
+            upload = _action(answer, "upload")
+            if not upload:
+                continue
+            with self._request("PUT", upload, _BINARY, data=files[oid].read_bytes()):
+                pass
+            verify = _action(answer, "verify")
+            if verify:
                 with self._request("POST", verify, _JSON, json={"oid": oid, "size": sizes[oid]}):
                     pass
 
@@ -70,6 +72,7 @@ class LfsServer:
     def _request(
         self, method: str, action: Mapping[str, Any], headers: Mapping[str, str], **body: Any
     ) -> Iterator["requests.Response"]:
+        """Send the request that an action describes. Any failure becomes a `BobError`."""
         import requests
 
         sent = requests.structures.CaseInsensitiveDict(headers)

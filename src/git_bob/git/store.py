@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,11 +15,13 @@ from git_bob.core.forge import Change, Remote
 from git_bob.git.command import GitError, ask_checkout, environment, git, joined, split
 from git_bob.git.lfs import LargeFiles
 
-_PASSING_FAULT = re.compile(
+_TRANSIENT_FAULT = re.compile(
     r"error: (5\d\d|429)|HTTP (5\d\d|429)|Could not resolve|Failed to connect|Empty reply|early EOF|too slow"
     r"|Connection reset|Recv failure|timed out|curl (18|28|52|56)"
 )
-_DEPTHS = (50, 1000, 2**31 - 1)
+# git's own number for "all of the history".
+_FULL_DEPTH = 2**31 - 1
+_DEPTHS = (50, 1000, _FULL_DEPTH)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Store:
     remote: Callable[[], Remote]
 
     def create(self, checkout: Path) -> None:
-        """Make the directory."""
+        """Make the directory, and let it borrow the checkout's objects where it can."""
         answer = ask_checkout(checkout, "rev-parse", "--show-object-format", "--git-common-dir")
         kind, _, common = answer.partition("\n")
         self.path.mkdir(parents=True)
@@ -51,17 +52,22 @@ class Store:
         borrowed = checkout / common
         # A partial clone lacks objects that its refs promise, so nothing can be borrowed from it.
         if common and not any((borrowed / "objects/pack").glob("*.promisor")):
-            (self.path / "objects/info/alternates").write_bytes(os.fsencode(borrowed / "objects") + b"\n")
+            self._alternates.write_bytes(os.fsencode(borrowed / "objects") + b"\n")
             if (borrowed / "shallow").exists():
                 shutil.copyfile(borrowed / "shallow", self.path / "shallow")
+
+    @property
+    def _alternates(self) -> Path:
+        """The file that names the checkout's objects. It exists only if those are borrowed."""
+        return self.path / "objects/info/alternates"
 
     @cached_property
     def large_files(self) -> LargeFiles:
         """The content of files in Git LFS."""
-        alternates = self.path / "objects/info/alternates"
         borrowed = None
-        if alternates.exists():
-            borrowed = Path(os.fsdecode(alternates.read_bytes().removesuffix(b"\n"))).with_name("lfs") / "objects"
+        if self._alternates.exists():
+            objects = Path(os.fsdecode(self._alternates.read_bytes().removesuffix(b"\n")))
+            borrowed = objects.parent / "lfs/objects"
         return LargeFiles(self.path / "lfs/objects", borrowed, self.remote)
 
     def check_out(self, ref: str) -> None:
@@ -83,22 +89,26 @@ class Store:
         return self.git(*arguments, stdin=stdin, variables=variables).decode().strip()
 
     def _online(self, *arguments: str) -> bytes:
+        """Run a git command that talks to the remote. After a transient fault it is tried twice more."""
+        # Imported late: it loads tornado and asyncio, which a command that stays offline should not wait for.
+        from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
+
         config = {"credential.helper": "", "http.lowSpeedLimit": "1", "http.lowSpeedTime": "30"}
-        if (remote := self.remote()).authorization:
+        remote = self.remote()
+        if remote.authorization:
             config[f"http.{remote.url}.extraHeader"] = f"Authorization: {remote.authorization}"
         env = environment({"GIT_DIR": str(self.path)}, config, personal=True)
-        for pause in (1, 3):
-            try:
-                return git(*arguments, cwd=self.path, env=env)
-            except GitError as error:
-                if not _PASSING_FAULT.search(error.output):
-                    raise
-                time.sleep(pause)
-        return git(*arguments, cwd=self.path, env=env)
+        retrying = Retrying(
+            retry=retry_if_exception(_is_transient),
+            stop=stop_after_attempt(3),
+            wait=wait_chain(wait_fixed(1), wait_fixed(3)),
+            reraise=True,
+        )
+        return retrying(git, *arguments, cwd=self.path, env=env)
 
     def fetch(self, source: str, depth: int = 0) -> str:
         """Fetch a ref or a commit, and give the commit's id. History comes only where the checkout has all of it."""
-        if not depth and (self._shallow or not (self.path / "objects/info/alternates").exists()):
+        if not depth and (self._shallow or not self._alternates.exists()):
             depth = 1
         ref = f"refs/fetched/{uuid.uuid4().hex}"
         options = [f"--depth={depth}"] if depth else []
@@ -113,23 +123,28 @@ class Store:
 
     def fetch_all_of(self, commit: str) -> None:
         """Fetch a commit's whole history, and all tags."""
-        depth = [f"--depth={_DEPTHS[-1]}"] * self._shallow
-        self._online("fetch", "--quiet", *depth, "--", self.remote().url, commit, "refs/tags/*:refs/tags/*")
+        options = [f"--depth={_FULL_DEPTH}"] if self._shallow else []
+        self._online("fetch", "--quiet", *options, "--", self.remote().url, commit, "refs/tags/*:refs/tags/*")
 
     def same_files(self, tree: str, path: str) -> list[str]:
         """If a path is a link, every path with the content that it leads to."""
-        if (content := self.read(tree, path)) is None or content == self.entry(tree, path):
+        content = self.read(tree, path)
+        if content is None or content == self.entry(tree, path):
             return []
         blob = self.line("hash-object", "--stdin", stdin=content)
-        return [row.partition("\t")[2] for row in split(self.git("ls-tree", "-r", "-z", tree)) if f" {blob}\t" in row]
+        rows = split(self.git("ls-tree", "-r", "-z", tree))
+        return [row.partition("\t")[2] for row in rows if f" {blob}\t" in row]
 
     def has(self, commit: str) -> bool:
         """Whether a commit is here."""
-        return not self.line("cat-file", "--batch-check", stdin=f"{commit}^{{commit}}\n".encode()).endswith("missing")
+        answer = self.line("cat-file", "--batch-check", stdin=f"{commit}^{{commit}}\n".encode())
+        return not answer.endswith("missing")
 
     def pin(self, commit: str) -> str:
-        """Make sure that a commit is here."""
-        return commit if self.has(commit) else self.fetch(commit)
+        """Fetch a commit unless it is here, and give its id."""
+        if self.has(commit):
+            return commit
+        return self.fetch(commit)
 
     @property
     def _shallow(self) -> bool:
@@ -138,23 +153,29 @@ class Store:
     @property
     def boundary(self) -> set[str]:
         """The commits whose parents were not fetched."""
-        return set((self.path / "shallow").read_text().split()) if self._shallow else set()
+        if not self._shallow:
+            return set()
+        return set((self.path / "shallow").read_text().split())
 
     def merge_base(self, first: str, second: str) -> str:
         """Where two commits' histories part. A shallow history is deepened until that is certain."""
-        for depth in (0, *_DEPTHS):
-            if depth:
-                self.fetch(first, depth)
-                self.fetch(second, depth)
-            try:
-                base = self.line("merge-base", first, second)
-            except GitError:
-                base = ""
+        base = self._local_merge_base(first, second)
+        for depth in _DEPTHS:
             if not self._shallow or (base and not self._cut_above(base, first, second)):
                 break
+            self.fetch(first, depth)
+            self.fetch(second, depth)
+            base = self._local_merge_base(first, second)
         if not base:
             raise BobError("The branch shares no history with its base, so there is no diff to work on.")
         return base
+
+    def _local_merge_base(self, first: str, second: str) -> str:
+        """The merge base in the history that is here, or nothing."""
+        try:
+            return self.line("merge-base", first, second)
+        except GitError:
+            return ""
 
     def _cut_above(self, base: str, *tips: str) -> bool:
         """Whether history is missing between the tips and `base`, where a nearer merge base could hide."""
@@ -164,8 +185,11 @@ class Store:
     def branches(self, pattern: str) -> dict[str, str]:
         """The remote's branches that match a pattern, with their commits."""
         listing = os.fsdecode(self._online("ls-remote", "--heads", "--", self.remote().url, f"refs/heads/{pattern}"))
-        pairs = (line.split("\t") for line in listing.splitlines())
-        return {ref.removeprefix("refs/heads/"): commit for commit, ref in pairs}
+        branches = {}
+        for row in listing.splitlines():
+            commit, ref = row.split("\t")
+            branches[ref.removeprefix("refs/heads/")] = commit
+        return branches
 
     def push(self, commit: str, ref: str) -> None:
         """Move a ref forward, or make it. Never with force."""
@@ -195,17 +219,26 @@ class Store:
         # git would cut the name there, and give a file that the gate never saw.
         if "\0" in path:
             return None
+        # `--batch` reads lines, so it cannot take such a name.
         if "\n" in path or "\r" in path:
-            return self.blob(f"{tree}:{path}") if path in self.paths(tree) else None
+            if path not in self.paths(tree):
+                return None
+            return self.blob(f"{tree}:{path}")
         answer = self.git("cat-file", "--batch", *options, stdin=os.fsencode(f"{tree}:{path}\n"))
         header, _, content = answer.partition(b"\n")
-        return content[:-1] if header.split()[1:2] == [b"blob"] and not header.endswith(b" missing") else None
+        # The header is `<id> <type> <size>`, or `<name> missing`.
+        if header.endswith(b" missing") or header.split()[1:2] != [b"blob"]:
+            return None
+        return content[:-1]
 
     def changes(self, old: str, new: str) -> list[Change]:
         """The paths that differ between two trees or commits."""
         fields = split(self.git("diff-tree", "-r", "-z", "--no-renames", old, new))
-        rows = zip((row[1:].split() for row in fields[::2]), fields[1::2], strict=True)
-        return [Change(path, old_mode, mode, blob, old_blob) for (old_mode, mode, old_blob, blob, _), path in rows]
+        changes = []
+        for row, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, mode, old_blob, blob, _status = row.removeprefix(":").split()
+            changes.append(Change(path, old_mode, mode, blob, old_blob))
+        return changes
 
     @contextmanager
     def index(self, tree: str) -> Iterator[dict[str, str]]:
@@ -220,8 +253,8 @@ class Store:
 
     def with_changes(self, tree: str, changes: Sequence[Change]) -> str:
         """A tree with some changes laid over it."""
-        ordered = sorted(changes, key=lambda change: not change.deleted)
-        rows = joined(f"{change.mode} {change.blob}\t{change.path}" for change in ordered)
+        deletions_first = sorted(changes, key=lambda change: not change.deleted)
+        rows = joined(f"{change.mode} {change.blob}\t{change.path}" for change in deletions_first)
         with self.index(tree) as index:
             self.git("update-index", "-z", "--index-info", stdin=rows, variables=index)
             return self.line("write-tree", variables=index)
@@ -241,14 +274,24 @@ class Store:
                 return None
 
     def commit(self, tree: str, parent: str, message: str, author: Identity) -> str:
-        """Make a commit, on no branch."""
-        who = {f"GIT_{role}_NAME": author.name for role in ("AUTHOR", "COMMITTER")}
-        who |= {f"GIT_{role}_EMAIL": author.email for role in ("AUTHOR", "COMMITTER")}
-        return self.line("commit-tree", tree, *["-p", parent] * bool(parent), stdin=message.encode(), variables=who)
+        """Make a commit, on no branch. With an empty `parent` it is a root commit."""
+        identity = {
+            "GIT_AUTHOR_NAME": author.name,
+            "GIT_AUTHOR_EMAIL": author.email,
+            "GIT_COMMITTER_NAME": author.name,
+            "GIT_COMMITTER_EMAIL": author.email,
+        }
+        options = ["-p", parent] if parent else []
+        return self.line("commit-tree", tree, *options, stdin=message.encode(), variables=identity)
 
     def attribute(self, tree: str, name: str, paths: Sequence[str]) -> dict[str, str]:
         """What a tree's `.gitattributes` say of some paths: a value, or `set`, `unset` or `unspecified`."""
         with self.index(tree) as index:
             listing = self.git("check-attr", "--cached", "-z", "--stdin", name, stdin=joined(paths), variables=index)
         fields = split(listing)
+        # The fields come in threes: path, attribute, value.
         return dict(zip(fields[::3], fields[2::3], strict=True))
+
+
+def _is_transient(error: BaseException) -> bool:
+    return isinstance(error, GitError) and _TRANSIENT_FAULT.search(error.output) is not None
