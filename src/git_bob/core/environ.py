@@ -7,31 +7,45 @@ from git_bob.core.errors import BobError
 
 def env(*names: str) -> str:
     """The first of these variables that has a value. Actions passes a missing secret as an empty one."""
-    return next((value for name in names if (value := os.environ.get(name, "").strip())), "")
+    for name in names:
+        value = os.environ.get(name, "").strip()
+        if value:
+            return value
+    return ""
 
 
 def credential(*names: str) -> str:
-    """As `env`, for a key that goes into a header."""
-    value = env(*names)
-    if odd := next((letter for letter in value if not " " <= letter <= "~"), ""):
-        name = next(filter(env, names))
-        raise BobError(
-            f"`{name}` holds a character that no key has (U+{ord(odd):04X}), such as a curly quote or a line break. "
-            "Paste it again as plain text."
-        )
-    return value
+    """As `env`, for a key that goes into a header. One that is not printable ASCII is an error."""
+    for name in names:
+        value = env(name)
+        for character in value:
+            if not " " <= character <= "~":
+                raise BobError(
+                    f"`{name}` holds a character that no key has (U+{ord(character):04X}), "
+                    "such as a curly quote or a line break. Paste it again as plain text."
+                )
+        if value:
+            return value
+    return ""
 
 
 def secret_kind() -> str:
     """What people call the place of a key, where this runs."""
-    return "CI/CD variable" if env("GITLAB_CI") else "repository secret" if env("GITHUB_EVENT_NAME") else "variable"
+    if env("GITLAB_CI"):
+        return "CI/CD variable"
+    if env("GITHUB_EVENT_NAME"):
+        return "repository secret"
+    return "variable"
 
 
 def how_to_add(names: str) -> str:
     """The advice for a key that is missing."""
     kind = secret_kind()
-    rest = {"variable": " to your shell, or to a `.env` file", "repository secret": ", and pass it in the workflow"}
-    return f"Add the {kind} {names}{rest.get(kind, '')}."
+    if kind == "variable":
+        return f"Add the variable {names} to your shell, or to a `.env` file."
+    if kind == "repository secret":
+        return f"Add the repository secret {names}, and pass it in the workflow."
+    return f"Add the {kind} {names}."
 
 
 def agent_name() -> str:

@@ -15,6 +15,8 @@ _GAP = "\ufffc"
 # GitHub shows these tags as text. To Python's parser they would swallow the rest, and `<![` would be an error.
 _SHOWN_AS_TEXT = re.compile(r"<(?=!\[|/?(?:script|style|title|textarea|xmp|iframe|noembed|noframes|plaintext)\b)", re.I)
 _SPACE = r"[^\S\n]"
+_WORD_END = r"(?![\w-]|['\u2019.]\w)"
+_NEVER = "(?!)"
 _IRREVERSIBLE = {"deploy"}
 
 
@@ -58,26 +60,37 @@ class _Spoken(HTMLParser):
 def find_command(markdown: str, name: str, triggers: Collection[str]) -> Command | None:
     """The first command. If there is none, but the text begins with the name and an unknown word, that word."""
     spoken = _Spoken()
+    rendered = _SHOWN_AS_TEXT.sub("&lt;", parser().render(markdown))
     # A browser hides all that follows a comment which is never closed.
-    spoken.feed(_SHOWN_AS_TEXT.sub("&lt;", parser().render(markdown)) + "<!-- -->")
+    spoken.feed(rendered + "<!-- -->")
     spoken.close()
-    please = rf"(?:please,?{_SPACE}+)?"
-    address = rf"(?<![\w/.@-])@?{re.escape(name)}(?:[,:]{_SPACE}*|{_SPACE}+){please}"
-    choice = rf"(?:ask{_SPACE}+(?P<model>\S+){_SPACE}+to{_SPACE}+{please})?"
-    words = "|".join(map(re.escape, sorted(triggers, key=len, reverse=True))) or "(?!)"
-    command = re.compile(rf"{address}{choice}(?P<word>{words})(?![\w-]|['\u2019.]\w)", re.IGNORECASE)
-    for found in command.finditer(spoken.text):
+
+    opening = _opening_pattern(name)
+    longest_first = sorted(triggers, key=len, reverse=True)
+    words = "|".join(map(re.escape, longest_first)) or _NEVER
+    for found in re.finditer(rf"{opening}(?P<word>{words}){_WORD_END}", spoken.text, re.IGNORECASE):
         if addresses_the_bot(spoken.text, found.start()):
             return _command(spoken, found)
-    unknown = re.match(rf"\s*{address}{choice}(?P<word>\w[\w-]*)", spoken.text, re.IGNORECASE)
+
+    unknown = re.match(rf"\s*{opening}(?P<word>\w[\w-]*)", spoken.text, re.IGNORECASE)
     if not unknown or _is_talk(unknown["word"].lower(), triggers):
         return None
     return _command(spoken, unknown)
 
 
+def _opening_pattern(name: str) -> str:
+    """The pattern for all that comes before the trigger word. Its group `model` holds the model's name."""
+    please = rf"(?:please,?{_SPACE}+)?"
+    address = rf"(?<![\w/.@-])@?{re.escape(name)}(?:[,:]{_SPACE}*|{_SPACE}+){please}"
+    choice_of_model = rf"(?:ask{_SPACE}+(?P<model>\S+){_SPACE}+to{_SPACE}+{please})?"
+    return address + choice_of_model
+
+
 def _command(spoken: _Spoken, found: re.Match[str]) -> Command:
     trigger = found["word"].lower()
-    model = spoken.restored(*found.span("model")) if found["model"] else ""
+    model = ""
+    if found["model"]:
+        model = spoken.restored(found.start("model"), found.end("model"))
     arguments = spoken.restored(found.end(), len(spoken.text)).lstrip(":,. ")
     doubtful = trigger in _IRREVERSIBLE and not is_plain_order(spoken.text, found.start(), found.end())
     return Command(trigger, model, arguments, doubtful)
@@ -85,5 +98,9 @@ def _command(spoken: _Spoken, found: re.Match[str]) -> Command:
 
 def _is_talk(word: str, triggers: Collection[str]) -> bool:
     """Whether a word is a form of a trigger, as in "git-bob solved it": that is about the bot, not to it."""
-    stems = {stem for trigger in triggers for stem in (trigger, trigger.removesuffix("e"), f"{trigger[:-1]}i")}
-    return word == "thought" or any(word == stem + ending for stem in stems for ending in ("ed", "es", "s", "ing"))
+    forms = {"thought"}
+    for trigger in triggers:
+        # As in "reviewed", "solving" and "tried".
+        for stem in (trigger, trigger.removesuffix("e"), f"{trigger[:-1]}i"):
+            forms.update(stem + ending for ending in ("ed", "es", "s", "ing"))
+    return word in forms

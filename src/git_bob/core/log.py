@@ -12,7 +12,9 @@ log = logging.getLogger("git_bob")
 
 def inert(text: str) -> str:
     """Text that is safe to print. A runner obeys `::command` at a line's start and `##[command]` anywhere."""
-    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", redact(printable(text))).replace("##[", "## [")
+    text = redact(printable(text))
+    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text)
+    return text.replace("##[", "## [")
 
 
 class _Formatter(logging.Formatter):

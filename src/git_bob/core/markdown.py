@@ -13,6 +13,8 @@ from git_bob.core.text import one_line, printable
 _INLINE = re.compile(
     r"\\.|<!--.*?-->|</?[A-Za-z][^<>]*>|(?P<code>(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`))|`+", re.DOTALL
 )
+_CODE_BLOCKS = ("fence", "code_block")
+_PROSE_BLOCKS = ("inline", "tr_open")
 
 
 @cache
@@ -35,46 +37,63 @@ def map_prose(text: str, change: Callable[[str], str], raw: Callable[[str], str]
     """
     raw = raw or change
     lines = re.findall(r".*\n|.+", text)
-    result, done = [], 0
+    pieces = []
+    done = 0
     for token in parser().parse(text):
-        if token.map and token.map[0] >= done and token.type in ("fence", "code_block", "inline", "tr_open"):
-            start, end = token.map
-            block = "".join(lines[start:end])
-            is_code = token.type in ("fence", "code_block")
-            result += [raw("".join(lines[done:start])), block if is_code else _around_code(block, change)]
-            done = end
-    return "".join(result) + raw("".join(lines[done:]))
+        if not token.map or token.type not in (*_CODE_BLOCKS, *_PROSE_BLOCKS):
+            continue
+        start, end = token.map
+        # A table's cells lie in a row that is already done.
+        if start < done:
+            continue
+        pieces.append(raw("".join(lines[done:start])))
+        block = "".join(lines[start:end])
+        if token.type in _PROSE_BLOCKS:
+            block = _around_code(block, change)
+        pieces.append(block)
+        done = end
+    pieces.append(raw("".join(lines[done:])))
+    return "".join(pieces)
 
 
 def _around_code(text: str, change: Callable[[str], str]) -> str:
-    result, done = [], 0
+    """Change a block of prose, except for its code spans."""
+    pieces = []
+    done = 0
     for match in _INLINE.finditer(text):
         if match["code"]:
-            result += [change(text[done : match.start()]), match["code"]]
+            pieces.append(change(text[done : match.start()]))
+            pieces.append(match["code"])
             done = match.end()
-    return "".join(result) + change(text[done:])
+    pieces.append(change(text[done:]))
+    return "".join(pieces)
 
 
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _delimiter(text: str, min_length: int) -> str:
+    """A run of backticks that is longer than any in the text."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(min_length, longest + 1)
 
 
 def code(text: str, limit: int = 200) -> str:
     """Any text as a code span."""
     line = one_line(printable(text), limit) or " "
-    pad = " " if "`" in (line[0], line[-1]) else ""
-    return f"{_ticks(line, 1)}{pad}{line}{pad}{_ticks(line, 1)}"
+    delimiter = _delimiter(line, 1)
+    if line.startswith("`") or line.endswith("`"):
+        line = f" {line} "
+    return f"{delimiter}{line}{delimiter}"
 
 
 def fenced(text: str, language: str = "") -> str:
     """Any text as a code block."""
-    fence = _ticks(text, 3)
-    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
+    fence = _delimiter(text, 3)
+    body = text.removesuffix("\n")
+    return f"{fence}{language}\n{body}\n{fence}"
 
 
 def quoted(markdown: str) -> str:
     """A block quote. Whatever is left open inside it ends with it."""
-    return "\n".join(f"> {line}".rstrip(" ") if not line else f"> {line}" for line in markdown.split("\n"))
+    return "\n".join(f"> {line}" if line else ">" for line in markdown.split("\n"))
 
 
 def folded(summary: str, markdown: str) -> str:

@@ -23,7 +23,9 @@ class Marker:
     def line(self) -> str:
         """The marker as an HTML comment."""
         data = {"thread": self.thread, "request": self.request, "state": self.state, **self.facts}
-        escaped = json.dumps(data, separators=(",", ":")).replace(">", "\\u003e").replace("--", "-\\u002d")
+        text = json.dumps(data, separators=(",", ":"))
+        # No fact may end the comment early.
+        escaped = text.replace(">", "\\u003e").replace("--", "-\\u002d")
         return f"{_PREFIX}v1 {escaped} -->"
 
 

@@ -16,5 +16,6 @@ def scaled(source: Pillow.Image) -> Image:
     shown.thumbnail((MAX_SIDE_PIXELS, MAX_SIDE_PIXELS))
     flat = Pillow.alpha_composite(Pillow.new("RGBA", shown.size, "white"), shown).convert("RGB")
     kind = "JPEG" if source.format == "JPEG" else "PNG"
-    flat.save(saved := io.BytesIO(), kind)
+    saved = io.BytesIO()
+    flat.save(saved, kind)
     return Image(f"image/{kind.lower()}", saved.getvalue())

@@ -38,7 +38,9 @@ class Plugin:
     def origin(self) -> str:
         """The package that it comes from."""
         package = self.entry.dist
-        return "built-in" if self.built_in or package is None else f"{package.name} {package.version}"
+        if self.built_in or package is None:
+            return "built-in"
+        return f"{package.name} {package.version}"
 
     @property
     def admitted(self) -> bool:
@@ -46,13 +48,14 @@ class Plugin:
         # The filter is older than this group, and one that names a single plugin must not switch all checks off.
         if self.built_in and self.entry.group == ECOSYSTEMS:
             return True
+        module = self.entry.value.partition(":")[0].strip()
         try:
-            return re.match(env(FILTER), self.entry.value.partition(":")[0].strip()) is not None
+            return re.match(env(FILTER), module) is not None
         except re.error as error:
             raise BobError(f"`{FILTER}` is not a regular expression: {error}.") from error
 
     def load(self) -> Any:
-        """Import it."""
+        """Import it. Whatever goes wrong becomes an error that names the plugin."""
         try:
             loaded = self.entry.load()
             if not callable(loaded):
@@ -67,7 +70,7 @@ class Plugin:
 
 @cache
 def _name_of(package: Distribution) -> str:
-    """Each look at a package's name would parse all of its metadata again."""
+    """A package's name. Without the cache, each look would parse all of its metadata again."""
     return package.name
 
 

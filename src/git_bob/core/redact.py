@@ -24,21 +24,31 @@ _SECRET_SHAPE = re.compile(
 
 
 def _spellings() -> list[str]:
+    """The secrets in the environment: plain, URL-encoded and in base64. Longest first, as one may hold another."""
     found: set[str] = set()
     for name, raw in os.environ.items():
         value = raw.strip()
-        if len(value) >= MIN_SECRET_LENGTH and _SECRET_NAME.search(name):
-            data = os.fsencode(value)
-            encoded = (base64.b64encode(form).decode().rstrip("=") for form in (data, b"x-access-token:" + data))
-            found.update((value, quote(data, safe=""), *encoded))
+        if len(value) < MIN_SECRET_LENGTH or not _SECRET_NAME.search(name):
+            continue
+        data = os.fsencode(value)
+        found.add(value)
+        found.add(quote(data, safe=""))
+        found.add(_base64(data))
+        # As git sends a token.
+        found.add(_base64(b"x-access-token:" + data))
     return sorted(found, key=len, reverse=True)
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode().rstrip("=")
 
 
 def redact_known(text: str) -> str:
     """Remove the secrets that this process holds, and nothing else. For text that a model may have to quote."""
     for secret in _spellings():
         # A password such as "postgres" is a word of the code too, and blanking it out would mislead the model.
-        if not (secret.isalpha() and secret.islower() and len(secret) <= 12):
+        is_word = secret.isalpha() and secret.islower() and len(secret) <= 12
+        if not is_word:
             text = text.replace(secret, REDACTED)
     return text
 
@@ -56,4 +66,6 @@ def redact_all(value: Any) -> Any:
         return {redact_all(key): redact_all(item) for key, item in value.items()}
     if isinstance(value, list):
         return [redact_all(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return redact(value)
+    return value

@@ -29,7 +29,7 @@ _PREDICATE = re.compile(
 
 def addresses_the_bot(text: str, start: int) -> bool:
     """Whether the bot's name at `start` has the `@` or begins a clause, perhaps after a greeting."""
-    before = text[max(start - CONTEXT, 0) : start]
+    before = _context_before(text, start)
     if _OPEN_QUOTATION.search(before):
         return False
     clause = _CLAUSE_START.split(before)[-1]
@@ -41,12 +41,17 @@ def is_plain_order(text: str, start: int, end: int) -> bool:
 
     It begins its line or ends its sentence, and that sentence is no question, denial, condition or statement about it.
     """
-    before = _SENTENCE_START.split(text[max(start - CONTEXT, 0) : start])[-1]
+    context = _context_before(text, start)
+    before = _SENTENCE_START.split(context)[-1]
     after = re.split(r"\n|(?<=[.!?])\s", text[end : end + CONTEXT])[0]
     if _RESERVATION.search(f"{before} {after}") or _PREDICATE.match(after):
         return False
-    line = text[max(start - CONTEXT, 0) : start].rpartition("\n")[2]
-    return _is_greeting(line) or _is_greeting(after)
+    start_of_line = context.rpartition("\n")[2]
+    return _is_greeting(start_of_line) or _is_greeting(after)
+
+
+def _context_before(text: str, position: int) -> str:
+    return text[max(position - CONTEXT, 0) : position]
 
 
 def _is_greeting(text: str) -> bool:

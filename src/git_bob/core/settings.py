@@ -23,13 +23,26 @@ from git_bob.core.errors import BobError
 
 SETTINGS_FILE = ".git-bob.yml"
 
+# The indentation, and a dash or a key with the spaces after it.
+_LINE_START = re.compile(r"(?m)^[ \xa0]*(?:-[ \xa0]+|[\w-]+:[ \xa0]+)?")
+_FENCED = re.compile(r"(?s)\A\s*```\w*(\n.*\n)```\s*\Z")
 _COMMAND_LIST = re.compile(r"(?m)^((?:setup|checks): *\[)(.*?)(\] *(?: #.*)?)$")
 _COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\[[^\]]*\]|[^,])+""")
 
-Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+def _as_list(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
+# A list of texts. A single one needs no brackets.
+Strings = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class _Section(BaseModel):
+    """A group of settings. An unknown key is an error, and a key without a value means its default."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -41,6 +54,7 @@ class _Section(BaseModel):
 
 
 def _network(value: object) -> bool | list[str]:
+    """Validate `sandbox.network`: a truth value, or a list of hosts."""
     if not isinstance(value, list):
         return TypeAdapter(bool).validate_python(value)
     for host in value:
@@ -113,6 +127,8 @@ class Settings(_Section):
 
 
 class _Loader(yaml.SafeLoader):
+    """Safe YAML in which no key may occur twice."""
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         # YAML lets the last of two equal keys win silently, which would drop a check or a limit.
         names = [key.value for key, _ in node.value]
@@ -122,36 +138,61 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _quote_commands(match: re.Match[str]) -> str:
-    """Inside `[...]` YAML ignores the shell's quotes: it rejects `pip install ".[test]"`, and splits `-k "a, b"`."""
-    commands = (command.strip() for command in _COMMAND.findall(match[2]))
-    quoted = (text if text[0] in "\"'" else json.dumps(text, ensure_ascii=False) for text in commands if text)
-    return match[1] + ", ".join(quoted) + match[3]
-
-
 def load_settings(text: str) -> Settings:
     """The settings in the text of a `.git-bob.yml`, with the environment's on top."""
-    # As copied from a web page: with no-break spaces where YAML needs plain ones, or with the code fence around it.
-    text = re.sub(r"(?m)^[ \xa0]*(?:-[ \xa0]+|[\w-]+:[ \xa0]+)?", lambda start: start[0].replace("\xa0", " "), text)
-    text = re.sub(r"(?s)\A\s*```\w*(\n.*\n)```\s*\Z", r"\1", text)
+    data = _parse_yaml(text)
     try:
-        settings = Settings.model_validate(yaml.load(_COMMAND_LIST.sub(_quote_commands, text), _Loader) or {})
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        tabs = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
-        raise BobError(f"`{SETTINGS_FILE}`{line} is not valid YAML: {error.problem}.{tabs}") from error
-    except yaml.YAMLError as error:
-        raise BobError(f"`{SETTINGS_FILE}` is not valid YAML: {error}") from error
+        settings = Settings.model_validate(data or {})
     except ValidationError as error:
         problems = " ".join(_explain(item["loc"], item["type"], item["msg"], item["input"]) for item in error.errors())
         raise BobError(f"`{SETTINGS_FILE}`: {problems}") from error
-    return settings.model_copy(
-        update={"model": env("GIT_BOB_LLM_NAME") or settings.model, "limits": _with_timeout(settings.limits)}
-    )
+    overrides = {"model": env("GIT_BOB_LLM_NAME") or settings.model, "limits": _with_timeout(settings.limits)}
+    return settings.model_copy(update=overrides)
+
+
+def _parse_yaml(text: str) -> object:
+    text = _without_paste_damage(text)
+    text = _COMMAND_LIST.sub(_quote_commands, text)
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        where = f"`{SETTINGS_FILE}`"
+        if error.problem_mark:
+            where += f", line {error.problem_mark.line + 1}"
+        message = f"{where} is not valid YAML: {error.problem}."
+        if "'\\t'" in str(error.problem):
+            message += " Indent with spaces, not tabs."
+        raise BobError(message) from error
+    except yaml.YAMLError as error:
+        raise BobError(f"`{SETTINGS_FILE}` is not valid YAML: {error}") from error
+
+
+def _without_paste_damage(text: str) -> str:
+    """Undo what a copy from a web page brings: no-break spaces where YAML needs plain ones, and the code fence."""
+    text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
+    return _FENCED.sub(r"\1", text)
+
+
+def _quote_commands(match: re.Match[str]) -> str:
+    """A one-line list of commands, with each in YAML's quotes.
+
+    Inside `[...]` YAML ignores the shell's quotes: it rejects `pip install ".[test]"`, and splits `-k "a, b"`.
+    """
+    opening, items, closing = match.groups()
+    commands = []
+    for item in _COMMAND.findall(items):
+        command = item.strip()
+        if command.startswith(('"', "'")):
+            commands.append(command)
+        elif command:
+            commands.append(json.dumps(command, ensure_ascii=False))
+    return opening + ", ".join(commands) + closing
 
 
 def _with_timeout(limits: Limits) -> Limits:
-    if not (seconds := env("TIMEOUT_IN_SECONDS")):
+    """The limits, with `TIMEOUT_IN_SECONDS` in the place of `minutes` if that is set."""
+    seconds = env("TIMEOUT_IN_SECONDS")
+    if not seconds:
         return limits
     try:
         return Limits.model_validate(limits.model_dump() | {"minutes": float(seconds) / 60})
@@ -159,28 +200,19 @@ def _with_timeout(limits: Limits) -> Limits:
         raise BobError(f"`TIMEOUT_IN_SECONDS` must be a positive number, not `{seconds}`.") from error
 
 
-def _keys(section: type[BaseModel] = Settings, prefix: str = "") -> list[str]:
-    keys = []
-    for name, field in section.model_fields.items():
-        keys.append(prefix + name)
-        kind = field.annotation
-        if not get_args(kind) and isinstance(kind, type) and issubclass(kind, BaseModel):
-            keys += _keys(kind, f"{prefix}{name}.")
-    return keys
-
-
 def _explain(location: tuple[int | str, ...], kind: str, message: str, value: object) -> str:
+    """One of pydantic's errors, in words for the file's author."""
     key = ".".join(map(str, location))
-    if kind == "extra_forbidden" and location[:2] == ("tools", "mcp"):
-        return f"There is no setting `{key}`. A server has {', '.join(f'`{name}`' for name in McpServer.model_fields)}."
     if kind == "missing":
         return f"`{key}` is missing."
+    if kind == "extra_forbidden" and location[:2] == ("tools", "mcp"):
+        known = ", ".join(f"`{name}`" for name in McpServer.model_fields)
+        return f"There is no setting `{key}`. A server has {known}."
     if kind == "extra_forbidden":
-        misplaced = [known for known in _keys() if known.rpartition(".")[2] == str(location[-1]).lower()]
-        nearest = misplaced or difflib.get_close_matches(key.lower(), _keys(), n=1, cutoff=0)
-        return f"There is no setting `{key}`. Did you mean `{nearest[0]}`?"
+        return f"There is no setting `{key}`. Did you mean `{_nearest_key(key, str(location[-1]))}`?"
     if kind == "model_type":
-        return f"{f'`{key}`' if key else 'The file'} must hold `key: value` lines, with a space after each colon."
+        subject = f"`{key}`" if key else "The file"
+        return f"{subject} must hold `key: value` lines, with a space after each colon."
     if key == "sandbox.memory":
         return f"`{key}` is `{value}`. Write a size of at least 100 MB with its unit, such as `4 GB`."
     if key == "sandbox.network" and kind != "value_error":
@@ -188,3 +220,23 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str, value: ob
     if kind == "string_type":
         return f"`{key}` must be text. Put it in quotes."
     return f"`{key}` is `{value}`. {message.removeprefix('Value error, ')}."
+
+
+def _nearest_key(key: str, name: str) -> str:
+    """The setting that has this `name` in another section, or else the one most like the whole `key`."""
+    known_keys = _keys()
+    for known in known_keys:
+        if known.rpartition(".")[2] == name.lower():
+            return known
+    return difflib.get_close_matches(key.lower(), known_keys, n=1, cutoff=0)[0]
+
+
+def _keys(section: type[BaseModel] = Settings, prefix: str = "") -> list[str]:
+    """The dotted names of a section's settings, and of those below it."""
+    keys = []
+    for name, field in section.model_fields.items():
+        keys.append(prefix + name)
+        kind = field.annotation
+        if not get_args(kind) and isinstance(kind, type) and issubclass(kind, BaseModel):
+            keys += _keys(kind, f"{prefix}{name}.")
+    return keys

@@ -13,7 +13,8 @@ def clip(text: str, limit: int) -> str:
     """Cut the middle out of a long text, and say so."""
     if len(text) <= limit:
         return text
-    return join_cut(text[: limit // 2], len(text) - limit // 2 * 2, text[len(text) - limit // 2 :])
+    half = limit // 2
+    return join_cut(text[:half], len(text) - 2 * half, text[len(text) - half :])
 
 
 def join_cut(head: str, missing: int, tail: str) -> str:
@@ -24,7 +25,9 @@ def join_cut(head: str, missing: int, tail: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     """The text on a single line, shortened at its end."""
     line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    if len(line) <= limit:
+        return line
+    return line[: limit - 1].rstrip() + "…"
 
 
 def encodable(text: str) -> str:
@@ -34,27 +37,34 @@ def encodable(text: str) -> str:
 
 def printable(text: str) -> str:
     """The text without terminal codes, and with plain line ends."""
-    return encodable(_TERMINAL_CODES.sub("", re.sub(r"\r\n?", "\n", text)))
+    text = re.sub(r"\r\n?", "\n", text)
+    return encodable(_TERMINAL_CODES.sub("", text))
 
 
 def count(number: int, noun: str) -> str:
-    """`1 file`, `2 files`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun: `1 file`, `2 files`."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    return f"{number:,} {noun}s"
 
 
 def some(items: Iterable[str], most: int = 10) -> str:
     """The first few items, and how many more there are."""
     listed = list(items)
-    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + rest
+    text = ", ".join(listed[:most])
+    if len(listed) > most:
+        text += f" and {len(listed) - most:,} more"
+    return text
 
 
 def duration(seconds: float) -> str:
-    """`0.4 s`, `42 s`, `3 min 5 s`."""
+    """A time for people: `0.4 s`, `42 s`, `3 min 5 s`."""
     if seconds < 10:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    if minutes:
+        return f"{minutes} min {rest} s"
+    return f"{rest} s"
 
 
 def paragraphs(*parts: str) -> str:
@@ -64,7 +74,10 @@ def paragraphs(*parts: str) -> str:
 
 def by_value(mapping: Mapping[str, str]) -> dict[str, list[str]]:
     """The keys that have each value, such as the paths for each reason."""
-    return {value: [key for key in mapping if mapping[key] == value] for value in dict.fromkeys(mapping.values())}
+    groups: dict[str, list[str]] = {}
+    for key, value in mapping.items():
+        groups.setdefault(value, []).append(key)
+    return groups
 
 
 def error_line(output: str) -> str:

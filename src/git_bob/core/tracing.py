@@ -18,7 +18,7 @@ def model_attributes(name: str) -> dict[str, str]:
 
 
 class Tracer:
-    """Does nothing until it is started."""
+    """Makes spans. It does nothing until it is started."""
 
     def __init__(self) -> None:
         self._tracer: Any = None

@@ -5,6 +5,8 @@ import re
 from functools import partial
 from typing import Any
 
+from markdown_it.token import Token
+
 from git_bob.core.markdown import map_prose, parser
 from git_bob.core.text import printable
 
@@ -47,58 +49,121 @@ def escape_invisible(text: str) -> str:
 def visible(markdown: str) -> str:
     """The text without comments, alt text, titles, attributes, unused link definitions and invisible characters."""
     text = printable(markdown)
-    text = _FOOTNOTE.sub(lambda note: note[0] if f"[^{note[1]}]" in _FOOTNOTE.sub("", text) else "", text)
-    shown = map_prose(_without_labels(text), partial(_visible_prose, _INLINE_TAG), partial(_visible_prose, _RAW_TAG))
-    return without_invisible(shown).strip()
+    text = _without_unused_footnotes(text)
+    text = _without_labels(text)
+    text = map_prose(text, partial(_visible_prose, _INLINE_TAG), raw=partial(_visible_prose, _RAW_TAG))
+    return without_invisible(text).strip()
+
+
+def _without_unused_footnotes(text: str) -> str:
+    body = _FOOTNOTE.sub("", text)
+
+    def keep_if_used(note: re.Match[str]) -> str:
+        return note[0] if f"[^{note[1]}]" in body else ""
+
+    return _FOOTNOTE.sub(keep_if_used, text)
 
 
 def _visible_prose(tags: re.Pattern[str], text: str) -> str:
+    """Remove the words that HTML hides. `tags` matches what counts as a tag in this kind of block."""
     for end, pattern in _UNSHOWN.items():
         # Nothing after the last end can match, and trying there would take quadratic time.
         head, found, tail = text.rpartition(end)
         text = pattern.sub("", head + found) + tail
-    # A browser shows nothing of what stands inside a tag, whichever tag it is.
-    text = tags.sub(lambda tag: f"<{' '.join([tag[1], *_ADDRESS.findall(tag[2])])}>", text)
-    return _ENTITY.sub(lambda entity: "" if _INVISIBLE.match(html.unescape(entity[0])) else entity[0], text)
+    text = tags.sub(_bare_tag, text)
+    return _ENTITY.sub(_visible_entity, text)
+
+
+def _bare_tag(tag: re.Match[str]) -> str:
+    """A tag with only its name and addresses. A browser shows nothing of what stands inside a tag, whichever it is."""
+    words = [tag[1], *_ADDRESS.findall(tag[2])]
+    return f"<{' '.join(words)}>"
+
+
+def _visible_entity(entity: re.Match[str]) -> str:
+    if _INVISIBLE.match(html.unescape(entity[0])):
+        return ""
+    return entity[0]
 
 
 def _without_labels(text: str) -> str:
     """Remove the words that Markdown itself hides. Each block keeps its number of lines, so the maps stay true."""
-    found: dict[str, Any] = {}
-    parsed = parser().parse(text, found)
+    definitions: dict[str, Any] = {}
+    tokens = parser().parse(text, definitions)
     lines = text.split("\n")
-
-    def put(span: list[int], new: str) -> None:
-        lines[span[0] : span[1]] = (new.split("\n") + [""] * span[1])[: span[1] - span[0]]
-
     columns = 0
-    for token in parsed:
-        columns = 0 if token.type == "table_open" else columns + (token.type == "th_open")
-        labelled = any(child.type == "image" or child.attrGet("title") for child in token.children or ())
-        if token.map and labelled:
-            block = "\n".join(lines[token.map[0] : token.map[1]])
-            for image in (child for child in token.children or () if child.type == "image"):
-                block = block.replace(f"![{image.content}]", "![]")
-            put(token.map, _LINK_TITLE.sub(r"\1)", _ALT_TEXT.sub("![]", block)))
-        elif token.map and token.type == "tr_open" and columns:
-            # Cells beyond the header's are not shown.
-            row = lines[token.map[0]]
-            cells = re.split(r"(?<!\\)\|", row)
-            width = columns + (not cells[0].strip(" >"))
-            put(token.map, "|".join([*cells[:width], ""]) if "".join(cells[width:]).strip() else row)
-        elif token.map and token.type == "html_block" and "<!--" in token.content.rpartition("-->")[2]:
+    for token in tokens:
+        if token.type == "table_open":
+            columns = 0
+        elif token.type == "th_open":
+            columns += 1
+        if not token.map:
+            continue
+        start, end = token.map
+        if _has_labels(token):
+            block = "\n".join(lines[start:end])
+            _replace_lines(lines, start, end, _without_alt_text_and_titles(block, token))
+        elif token.type == "tr_open" and columns:
+            _replace_lines(lines, start, end, _without_extra_cells(lines[start], columns))
+        elif token.type == "html_block" and "<!--" in token.content.rpartition("-->")[2]:
             # A comment that HTML leaves open hides all that follows, up to the next end of one.
-            rest = "\n".join(lines[token.map[0] :])
-            put(
-                [token.map[0], len(lines)],
-                re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda gone: "\n" * gone[0].count("\n"), rest),
-            )
-        elif token.map and token.type == "fence":
-            lines[token.map[0]] = _FENCE_LABEL.sub(r"\1", lines[token.map[0]])
-    # `[//]: # (words)` is a common way to hide words. A definition that is in use keeps its address.
-    used = {child.attrGet("href") or child.attrGet("src") for token in parsed for child in token.children or ()}
-    for label, definition in found.get("references", {}).items():
-        put(definition["map"], f"[{label}]: {definition['href']}" if definition["href"] in used else "")
-    for duplicate in found.get("duplicate_refs", []):
-        put(duplicate["map"], "")
+            rest = "\n".join(lines[start:])
+            _replace_lines(lines, start, len(lines), _with_comments_blanked(rest))
+        elif token.type == "fence":
+            lines[start] = _FENCE_LABEL.sub(r"\1", lines[start])
+    _clean_link_definitions(lines, tokens, definitions)
     return "\n".join(lines)
+
+
+def _replace_lines(lines: list[str], start: int, end: int, text: str) -> None:
+    """Put a text in the place of some lines, cut or padded to their number."""
+    length = end - start
+    padded = text.split("\n") + [""] * length
+    lines[start:end] = padded[:length]
+
+
+def _has_labels(token: Token) -> bool:
+    return any(child.type == "image" or child.attrGet("title") for child in token.children or ())
+
+
+def _without_alt_text_and_titles(block: str, token: Token) -> str:
+    for child in token.children or ():
+        if child.type == "image":
+            block = block.replace(f"![{child.content}]", "![]")
+    block = _ALT_TEXT.sub("![]", block)
+    return _LINK_TITLE.sub(r"\1)", block)
+
+
+def _without_extra_cells(row: str, columns: int) -> str:
+    """A table's row without the cells beyond the header's, which are not shown."""
+    cells = re.split(r"(?<!\\)\|", row)
+    width = columns
+    if not cells[0].strip(" >"):
+        # What stands before the row's first bar is no cell.
+        width += 1
+    if not "".join(cells[width:]).strip():
+        return row
+    return "|".join(cells[:width]) + "|"
+
+
+def _with_comments_blanked(text: str) -> str:
+    """The text with only the line breaks of each HTML comment, closed or not."""
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
+
+
+def _clean_link_definitions(lines: list[str], tokens: list[Token], definitions: dict[str, Any]) -> None:
+    """Blank each link definition, but for the address of one in use.
+
+    `[//]: # (words)` is a common way to hide words.
+    """
+    used = set()
+    for token in tokens:
+        for child in token.children or ():
+            used.add(child.attrGet("href") or child.attrGet("src"))
+    for label, definition in definitions.get("references", {}).items():
+        start, end = definition["map"]
+        kept = f"[{label}]: {definition['href']}" if definition["href"] in used else ""
+        _replace_lines(lines, start, end, kept)
+    for duplicate in definitions.get("duplicate_refs", []):
+        start, end = duplicate["map"]
+        _replace_lines(lines, start, end, "")
