@@ -7,7 +7,7 @@ import lameenc
 
 
 def encode(pieces: Iterable[tuple[bytes, int]]) -> bytes:
-    """One file from stretches of 16-bit mono samples, each with the same rate."""
+    """One file from opcodes of 16-bit mono samples, each with the same rate."""
     first, rest = next(stream := iter(pieces)), stream
     encoder = lameenc.Encoder()
     encoder.set_in_sample_rate(first[1])

@@ -10,6 +10,7 @@ from pypdf import PdfReader
 from git_bob.core.errors import ToolError
 from git_bob.core.text import printable
 from git_bob.formats import limits
+from git_bob.formats.document import ReadOnlyFormat
 
 MAX_PAGES = 500
 SECONDS = 30
@@ -39,3 +40,6 @@ def show(data: bytes) -> str:
             text = printable(page.extract_text()).strip() or "[No text. The page may be a scan or a figure.]"
             parts.append(f"[Page {number}]\n{text}\n")
         return "\n".join(parts)
+
+
+FORMAT = ReadOnlyFormat(show, libraries="reportlab or pypdf")

@@ -8,7 +8,9 @@ from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter
 
 from git_bob.core.text import printable
-from git_bob.formats import archive, limits
+from git_bob.formats import limits
+from git_bob.formats.document import ReadOnlyFormat
+from git_bob.formats.ooxml import archive
 
 MAX_ROWS = 2000
 MAX_COLUMNS = 100
@@ -69,3 +71,6 @@ def _text(value: object) -> str:
         value = value.date()
     text = "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
     return printable(text).replace("|", "\\|").replace("\n", "<br>")
+
+
+FORMAT = ReadOnlyFormat(show, libraries="openpyxl")

@@ -6,22 +6,24 @@ import uuid
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
-from git_bob.formats import editing, notebook_text
-from git_bob.formats.notebook import Json, load, save, source_of
-from git_bob.formats.notebook_text import OUTPUT, Cell, as_text
-from git_bob.formats.pairing import partners
+from git_bob.formats import editing
+from git_bob.formats.document import Location
+from git_bob.formats.notebook import percent
+from git_bob.formats.notebook.percent import OUTPUT, Cell, as_text
+from git_bob.formats.notebook.storage import Json, is_old, load, save, source_of
+from git_bob.formats.pairing import find_origins
 
 _PYTHON = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def edit(data: bytes, old: str, new: str) -> bytes:
+def edit(data: bytes, old: str, new: str, location: Location) -> bytes:
     """The notebook with one passage of its text replaced."""
     notebook = load(data)
-    text = editing.replace(notebook_text.show(data), old, new).text
+    text = editing.replace(percent.show(data), old, new).text
     if text.strip() and not text.lstrip().startswith("# %%"):
         raise ToolError("That would leave text above the first cell. Begin it with `# %%` or `# %% [markdown]`.")
     known = [as_text(cell) for cell in notebook["cells"]]
-    wanted = notebook_text.parse(text, known)
+    wanted = percent.parse(text, known)
     if wanted == known:
         raise ToolError(
             f"That changes no cell. Lines that begin with `{OUTPUT}` are outputs: change the code that makes them."
@@ -29,7 +31,7 @@ def edit(data: bytes, old: str, new: str) -> bytes:
     return save(notebook | {"cells": _cells(notebook, wanted, [{}] * len(wanted))}, data)
 
 
-def write(existing: bytes | None, content: str) -> bytes:
+def write(existing: bytes | None, content: str, location: Location) -> bytes:
     """A notebook from percent text or JSON. Of an existing one, all stays that belongs to unchanged cells."""
     given = _from_json(content) if content.lstrip().startswith("{") else None
     original = existing if existing and _opens(existing) else _empty(given)
@@ -38,11 +40,18 @@ def write(existing: bytes | None, content: str) -> bytes:
         wanted = [as_text(cell) for cell in given["cells"]]
         notebook["metadata"] = notebook.get("metadata", {}) | given.get("metadata", {})
     else:
-        wanted = notebook_text.parse(content, [as_text(cell) for cell in notebook["cells"]])
+        wanted = percent.parse(content, [as_text(cell) for cell in notebook["cells"]])
     notebook["cells"] = _cells(notebook, wanted, given["cells"] if given else [{}] * len(wanted))
     if given and original is not existing:
         _validate(notebook)
     return save(notebook, original)
+
+
+def remark(before: bytes | None, after: bytes) -> str:
+    """A sentence if saving converted the notebook."""
+    if before and is_old(before):
+        return "The notebook had an old format, and is now saved in version 4."
+    return ""
 
 
 def _opens(data: bytes) -> bool:
@@ -89,7 +98,7 @@ def _cells(notebook: Json, wanted: list[Cell], given: list[Json]) -> list[Json]:
         if index in origins and as_text(base) == cell:
             cells.append(base)
         else:
-            cells.append(_changed(base, cell.kind, notebook_text.with_data(cell.source, old + given)))
+            cells.append(_changed(base, cell.kind, percent.with_data(cell.source, old + given)))
     return cells
 
 
@@ -103,7 +112,7 @@ def _origins(old: list[Cell], new: list[Cell]) -> dict[int, int]:
         )
 
     moved = set(old) & set(new)
-    found = partners([f"{c.kind} {c.source}" for c in old], [f"{c.kind} {c.source}" for c in new], fits)
+    found = find_origins([f"{c.kind} {c.source}" for c in old], [f"{c.kind} {c.source}" for c in new], fits)
     free = sorted(set(range(len(old))) - set(found.values()))
     for j, cell in enumerate(new):
         if j not in found and (i := next((i for i in free if old[i] == cell), None)) is not None:

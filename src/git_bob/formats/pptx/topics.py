@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from git_bob.formats.office import blocks
-from git_bob.formats.office.blocks import Comment, Picture, Rule, Table, Text
-from git_bob.formats.office.spans import Span, text_of
+from git_bob.formats.ooxml import blocks
+from git_bob.formats.ooxml.blocks import Comment, Picture, Rule, Table, Text
+from git_bob.formats.ooxml.spans import Span, text_of
 
 CONVENTIONS = (
     "Each `#` or `##` heading, or a line `---`, begins a slide. The first `#` with a few plain lines is the title "

@@ -3,7 +3,6 @@
 import io
 import posixpath
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -11,6 +10,7 @@ from PIL import ExifTags, ImageOps
 
 from git_bob.core.errors import ToolError
 from git_bob.formats import image, limits, svg
+from git_bob.formats.document import Location
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ class Embedded:
 class Pictures:
     """The repository's images, as seen from one document. `read` passes the gate."""
 
-    document: str
-    read: Callable[[str], bytes | None]
+    location: Location
 
     def get(self, source: str) -> Embedded:
         """The image at a path from the document's folder, or else from the root."""
@@ -47,9 +46,9 @@ class Pictures:
         if re.match(r"[A-Za-z][\w+.-]+:|//", source):
             raise ToolError(f"Nothing was written: the image {source[:100]} must be a file in the repository.")
         for name in dict.fromkeys((source, unquote(source))):
-            beside = posixpath.normpath(posixpath.join(posixpath.dirname(self.document), name))
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(self.location.path), name))
             for path in (name.lstrip("/"),) if name.startswith("/") else (beside, name):
-                if (data := self.read(path)) is not None:
+                if (data := self.location.read(path)) is not None:
                     return data
         raise ToolError(
             f"Nothing was written: the image {source} is neither beside the document nor at that path from the "

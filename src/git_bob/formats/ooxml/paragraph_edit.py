@@ -8,9 +8,9 @@ from itertools import accumulate, groupby
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
-from git_bob.formats.office.outline import Element, Paragraph, Piece, append, format_of, name_of
-from git_bob.formats.office.spans import Marks, parse, text_of
-from git_bob.formats.pairing import stretches
+from git_bob.formats.ooxml.outline import Element, Paragraph, Piece, append, format_of, name_of
+from git_bob.formats.ooxml.spans import Marks, parse, text_of
+from git_bob.formats.pairing import opcodes
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[^\W\d\u2e80-\U0010ffff]+|\d+|.", re.DOTALL)
@@ -48,7 +48,7 @@ def _kept(old: str, new: str) -> dict[int, int]:
     before, after = _WORD.findall(old), _WORD.findall(new)
     starts, new_starts = [0, *accumulate(map(len, before))], [0, *accumulate(map(len, after))]
     kept: dict[int, int] = {}
-    for kind, a, b in stretches(before, after):
+    for kind, a, b in opcodes(before, after):
         if kind == "equal":
             places = range(starts[a.start], starts[a.stop]), range(new_starts[b.start], new_starts[b.stop])
             kept.update(zip(*places, strict=True))

@@ -11,11 +11,11 @@ from docx.opc.part import PartFactory
 from docx.oxml.ns import qn
 from docx.parts.story import StoryPart
 
-from git_bob.formats import archive, limits
-from git_bob.formats.office import outline
-from git_bob.formats.office.docx_runs import WordRuns, value
-from git_bob.formats.office.docx_styles import numbering_of
-from git_bob.formats.office.outline import Element, Label, Line, Paragraph, Row, filled, name_of
+from git_bob.formats import limits
+from git_bob.formats.docx.runs import WordRuns, value
+from git_bob.formats.docx.styles import numbering_of
+from git_bob.formats.ooxml import archive, outline
+from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, filled, name_of
 
 LABELS = re.compile(r"\[(?:Header|Footer|Text box|(?:Footnote|Endnote|Comment) e?-?\d+(?: by .*)?)\]")
 

@@ -10,29 +10,29 @@ from pptx.oxml.xmlchemy import OxmlElement
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line, some
-from git_bob.formats.office import pptx_text
-from git_bob.formats.office.outline import Element, Paragraph, Row, Runs, kind_of
-from git_bob.formats.office.package import Snapshot
-from git_bob.formats.office.pictures import Pictures
-from git_bob.formats.office.pptx_fit import POINT, Frame
-from git_bob.formats.office.pptx_runs import SlideRuns
-from git_bob.formats.office.pptx_shapes import set_bullet
-from git_bob.formats.office.revise import revise
+from git_bob.formats.document import Location
+from git_bob.formats.ooxml.outline import Element, Paragraph, Row, Runs, kind_of
+from git_bob.formats.ooxml.package import Snapshot
+from git_bob.formats.ooxml.revise import revise
+from git_bob.formats.pptx import reader
+from git_bob.formats.pptx.metrics import POINT, Frame
+from git_bob.formats.pptx.runs import SlideRuns
+from git_bob.formats.pptx.shapes import set_bullet
 
 # The estimate is made for wide fonts, and a warning should be rare.
 _LENIENCE = 1.1
 
 
-def edit(data: bytes, old: str, new: str, pictures: Pictures) -> bytes:
+def edit(data: bytes, old: str, new: str, location: Location) -> bytes:
     """The deck with one passage of its text replaced."""
-    deck = pptx_text.load(data)
-    lines = pptx_text.lines_of(deck)
+    deck = reader.load(data)
+    lines = reader.lines_of(deck)
     snapshot = Snapshot(data, deck.part.package)
     revise(lines, old, new, _Slides())
     return snapshot.saved()
 
 
-def overflow(before: bytes, after: bytes) -> str:
+def overflow_warning(before: bytes, after: bytes) -> str:
     """A warning about the text that an edit made too long for its box."""
     was = {(number, shape.shape_id): fill for number, shape, fill in _fills(before)}
     places = [
@@ -45,9 +45,9 @@ def overflow(before: bytes, after: bytes) -> str:
 
 def _fills(data: bytes) -> Iterator[tuple[int, Any, float]]:
     """Each text shape, and how much of its height the text takes."""
-    for number, slide in enumerate(pptx_text.slides_of(pptx_text.load(data)), 1):
+    for number, slide in enumerate(reader.slides_of(reader.load(data)), 1):
         runs = SlideRuns(slide.part)
-        for shape in pptx_text.shapes_of(slide):
+        for shape in reader.shapes_of(slide):
             paragraphs = shape.element.findall("{*}txBody/{*}p")
             if paragraphs and shape.width and shape.height:
                 frame = Frame(shape)
@@ -63,7 +63,7 @@ def _shell(paragraph: Element) -> Element:
 
 
 class _Slides:
-    labels = pptx_text.LABELS
+    labels = reader.LABELS
     advice = (
         "An edit changes the text of existing shapes. Add or remove slides and shapes with code, using python-pptx."
     )
@@ -89,7 +89,7 @@ class _Slides:
         made = copy.deepcopy(row.element)
         etree.strip_elements(made, qn("a:extLst"))
         runs = SlideRuns(next(filter(None, row.cells))[0].runs.part)
-        for paragraphs, copies in zip(row.cells, pptx_text.row_of(made, runs).cells, strict=True):
+        for paragraphs, copies in zip(row.cells, reader.row_of(made, runs).cells, strict=True):
             if copies:
                 copies[0].element.addprevious(paragraph := _shell(paragraphs[0].element))
                 if usual := paragraphs[0].usual():
@@ -97,7 +97,7 @@ class _Slides:
                     paragraph.append(runs.new(" ", usual.run))
             for one in copies:
                 one.element.getparent().remove(one.element)
-        return pptx_text.row_of(made, runs)
+        return reader.row_of(made, runs)
 
     def remove(self, line: Paragraph | Row) -> None:
         element = line.element

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from git_bob.formats.pairing import partners
+from git_bob.formats.pairing import find_origins
 
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -76,7 +76,7 @@ def _origins(items: list[_Item], old: Any, new: Any) -> dict[Any, tuple[_Item, A
     """The old member and value behind each key or index of `new`."""
     if isinstance(old, dict):
         return {item.key: (item, old[item.key]) for item in items}
-    found = partners([repr(value) for value in old], [repr(value) for value in new], lambda *_: True)
+    found = find_origins([repr(value) for value in old], [repr(value) for value in new])
     return {j: (items[i], old[i]) for j, i in found.items()}
 
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from lxml import etree
 
-from git_bob.formats.office.spans import PLAIN, Marks, Span, markdown, parse, text_of
+from git_bob.formats.ooxml.spans import PLAIN, Marks, Span, markdown, parse, text_of
 
 # python-docx and python-pptx give each tag a class of its own, with methods that are generated on import.
 Element = Any

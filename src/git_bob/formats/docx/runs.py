@@ -10,9 +10,9 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.text.font import Font
 
-from git_bob.formats.office.docx_styles import style_id
-from git_bob.formats.office.outline import Element, Fixed, Piece, name_of
-from git_bob.formats.office.spans import CODE_FONT, Marks, Span
+from git_bob.formats.docx.styles import style_id
+from git_bob.formats.ooxml.outline import Element, Fixed, Piece, name_of
+from git_bob.formats.ooxml.spans import CODE_FONT, Marks, Span
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "cr": "\n", "noBreakHyphen": "\u2011"}
 _SCRIPTS = {"superscript": "sup", "subscript": "sub"}

@@ -7,7 +7,8 @@ from typing import Any
 
 from git_bob.core.chat import Image
 from git_bob.core.errors import ToolError
-from git_bob.formats import json_layout, limits
+from git_bob.formats import limits
+from git_bob.formats.notebook import json_layout
 from git_bob.formats.text import decode
 
 Json = dict[str, Any]

@@ -9,10 +9,10 @@ from typing import Protocol
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
 from git_bob.formats import editing
-from git_bob.formats.office import letters, outline
-from git_bob.formats.office.outline import Element, Label, Line, Paragraph, Row, Runs, filled, kind_of, split_prefix
-from git_bob.formats.office.spans import parse, storable, text_of
-from git_bob.formats.pairing import partners
+from git_bob.formats.ooxml import outline, paragraph_edit
+from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, Runs, filled, kind_of, split_prefix
+from git_bob.formats.ooxml.spans import parse, storable, text_of
+from git_bob.formats.pairing import find_origins
 
 _LAYOUT_ONLY = re.compile(r"\s*|\s*\|(?: *:?-{3,}:? *\|)+\s*")
 _ROW = re.compile(r"\s*\|.*\|\s*")
@@ -89,7 +89,7 @@ class _Section:
 
     def change(self, texts: list[str], wanted: list[str]) -> None:
         """Turn the lines, which were shown as `texts`, into the wanted ones."""
-        origins = partners(texts, wanted, lambda i, j: _continues(self.lines[i], texts[i], wanted[j]))
+        origins = find_origins(texts, wanted, lambda i, j: _continues(self.lines[i], texts[i], wanted[j]))
         for is_old, group in groupby(range(len(wanted)), key=origins.__contains__):
             if not is_old:
                 self._add([wanted[j] for j in group])
@@ -118,7 +118,7 @@ class _Section:
         # A paragraph may begin with a typed "1. " and yet be no item of a list.
         is_typed = not line.prefix and outline.PREFIX.match(shown)
         prefix, inline = ("", text) if is_typed else split_prefix(text)
-        letters.rewrite(line, shown, inline)
+        paragraph_edit.rewrite(line, shown, inline)
         if kind_of(prefix, "") != kind_of(line.prefix, ""):
             model, _ = self.structure.paragraph(kind_of(prefix, ""), self._peers())
             _take_properties(line.element, model)
@@ -138,13 +138,13 @@ class _Section:
 
     def _fill_cell(self, paragraphs: list[Paragraph], wanted: list[str]) -> None:
         shown = [paragraph.inline(self.marked) for paragraph in paragraphs]
-        origins = partners([text.strip() for text in shown], wanted, lambda *_: True)
+        origins = find_origins([text.strip() for text in shown], wanted)
         last = None
         for j, text in enumerate(wanted):
             if j in origins:
                 i = origins[j]
                 if text != shown[i].strip():
-                    letters.rewrite(paragraphs[i], shown[i], text)
+                    paragraph_edit.rewrite(paragraphs[i], shown[i], text)
                 last = paragraphs[i].element
                 continue
             element, _ = self.structure.paragraph("", paragraphs)

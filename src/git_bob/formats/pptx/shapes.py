@@ -10,12 +10,12 @@ from pptx.oxml.ns import qn
 from pptx.oxml.xmlchemy import OxmlElement
 from pptx.util import Pt
 
-from git_bob.formats.office.blocks import Picture, Table, Text
-from git_bob.formats.office.outline import Element, append
-from git_bob.formats.office.pictures import Embedded
-from git_bob.formats.office.pptx_fit import LINE, POINT, Frame, line_count
-from git_bob.formats.office.pptx_runs import SlideRuns
-from git_bob.formats.office.spans import Span
+from git_bob.formats.ooxml.blocks import Picture, Table, Text
+from git_bob.formats.ooxml.outline import Element, append
+from git_bob.formats.ooxml.pictures import Embedded
+from git_bob.formats.ooxml.spans import Span
+from git_bob.formats.pptx.metrics import LINE, POINT, Frame, line_count
+from git_bob.formats.pptx.runs import SlideRuns
 
 GAP = 12
 _CODE_SCALE = 0.72

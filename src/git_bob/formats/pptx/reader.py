@@ -9,11 +9,11 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 
-from git_bob.formats import archive, limits
-from git_bob.formats.office import outline
-from git_bob.formats.office.outline import Element, Label, Line, Paragraph, Row, filled, name_of
-from git_bob.formats.office.pptx_fit import TITLES, Frame, role_of
-from git_bob.formats.office.pptx_runs import SlideRuns
+from git_bob.formats import limits
+from git_bob.formats.ooxml import archive, outline
+from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, filled, name_of
+from git_bob.formats.pptx.metrics import TITLES, Frame, role_of
+from git_bob.formats.pptx.runs import SlideRuns
 
 LABELS = re.compile(r"\[(?:Slide \d+(?:, hidden)?|Title|Text|Table|Notes|(?:Picture|Chart|Object)(?:: .*)?)\]")
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from lxml import etree
 
-from git_bob.formats import archive
+from git_bob.core.errors import ToolError
+from git_bob.formats.ooxml import archive
 
 _TYPES = "[Content_Types].xml"
 
@@ -40,6 +41,15 @@ class Snapshot:
             if part.partname not in listed:
                 etree.SubElement(types, override, PartName=str(part.partname), ContentType=part.content_type)
         return etree.tostring(types, xml_declaration=True, encoding="UTF-8", standalone=True)
+
+
+def refuse_overwrite(path: str, existing: bytes | None) -> None:
+    """Refuse to write a file anew that has content, because Markdown cannot hold its formatting."""
+    if existing:
+        raise ToolError(
+            f"{path} exists, and writing it anew would lose its formatting. Change it with edit_file, or remove "
+            "it with delete_file first."
+        )
 
 
 def describe(properties: Any, title: str) -> None:

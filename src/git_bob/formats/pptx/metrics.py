@@ -8,8 +8,8 @@ from typing import Any
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml.ns import qn
 
-from git_bob.formats.office.outline import Element, name_of
-from git_bob.formats.office.spans import Span
+from git_bob.formats.ooxml.outline import Element, name_of
+from git_bob.formats.ooxml.spans import Span
 
 POINT = 12700
 LINE = 1.22

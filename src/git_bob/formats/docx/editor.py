@@ -10,14 +10,16 @@ from docx.oxml.ns import qn
 from lxml import etree
 
 from git_bob.core.errors import ToolError
-from git_bob.formats.office import blocks, docx_text
-from git_bob.formats.office.docx_runs import WordRuns, value
-from git_bob.formats.office.docx_styles import enlist, new_list, style_id
-from git_bob.formats.office.docx_write import Writer
-from git_bob.formats.office.outline import Element, Label, Paragraph, Row, Runs, kind_of, name_of
-from git_bob.formats.office.package import Snapshot
-from git_bob.formats.office.pictures import Pictures
-from git_bob.formats.office.revise import revise
+from git_bob.formats.document import Location
+from git_bob.formats.docx import reader
+from git_bob.formats.docx.runs import WordRuns, value
+from git_bob.formats.docx.styles import enlist, new_list, style_id
+from git_bob.formats.docx.writer import Writer
+from git_bob.formats.ooxml import blocks
+from git_bob.formats.ooxml.outline import Element, Label, Paragraph, Row, Runs, kind_of, name_of
+from git_bob.formats.ooxml.package import Snapshot
+from git_bob.formats.ooxml.pictures import Pictures
+from git_bob.formats.ooxml.revise import revise
 
 _UNSEEN = {
     "a comment": ("commentRangeStart", "commentRangeEnd", "commentReference"),
@@ -28,13 +30,13 @@ _UNSEEN = {
 _PERSONAL = ("sectPr", "pPrChange", "rPrChange", "trPrChange", "tcPrChange", "ins", "del", "tblHeader", "vMerge")
 
 
-def edit(data: bytes, old: str, new: str, pictures: Pictures) -> bytes:
+def edit(data: bytes, old: str, new: str, location: Location) -> bytes:
     """The document with one passage of its text replaced."""
-    document, lines = docx_text.load(data)
+    document, lines = reader.load(data)
     snapshot = Snapshot(data, document.part.package)
     homes: list[Element] = [line.home for line in lines if isinstance(line, Label) and line.name == "Text box"]
     boxes = {box: etree.tostring(box) for box in homes}
-    revise(lines, old, new, _Word(document, pictures))
+    revise(lines, old, new, _Word(document, Pictures(location)))
     for box, before in boxes.items():
         if etree.tostring(box) != before:
             _update_twin(box)
@@ -59,7 +61,7 @@ def _shell(element: Element, *properties: str) -> Element:
 
 
 class _Word:
-    labels = docx_text.LABELS
+    labels = reader.LABELS
     advice = "Add or remove headers, notes and comments with code, using python-docx."
     spaced = True
 
@@ -100,7 +102,7 @@ class _Word:
             if usual := paragraphs[0].usual():
                 # A blank in the cell's font, which the new text then replaces.
                 paragraph.append(paragraphs[0].runs.new(" ", usual.run))
-        return docx_text.row_of(made, WordRuns(models[0][0].runs.part))
+        return reader.row_of(made, WordRuns(models[0][0].runs.part))
 
     def remove(self, line: Paragraph | Row) -> None:
         element = line.element

@@ -14,21 +14,24 @@ from docx.shared import Inches, Length, Pt, Twips
 from docx.table import Table as WordTable
 
 from git_bob.core.errors import ToolError
-from git_bob.formats.office import blocks
-from git_bob.formats.office.blocks import Block, Picture, Rule, Table, Text
-from git_bob.formats.office.docx_runs import WordRuns
-from git_bob.formats.office.docx_styles import INDENT, STYLES, enlist, find_style, new_list, style_id
-from git_bob.formats.office.outline import Element, append
-from git_bob.formats.office.package import describe
-from git_bob.formats.office.pictures import Pictures
-from git_bob.formats.office.spans import Span, text_of
+from git_bob.formats.document import Location
+from git_bob.formats.docx.runs import WordRuns
+from git_bob.formats.docx.styles import INDENT, STYLES, enlist, find_style, new_list, style_id
+from git_bob.formats.ooxml import blocks
+from git_bob.formats.ooxml.blocks import Block, Picture, Rule, Table, Text
+from git_bob.formats.ooxml.outline import Element, append
+from git_bob.formats.ooxml.package import describe, refuse_overwrite
+from git_bob.formats.ooxml.pictures import Pictures
+from git_bob.formats.ooxml.spans import Span, text_of
 
 TALLEST_PICTURE = 400
 _STYLE_OF = {"bullet": "List Bullet", "number": "List Number", "quote": "Quote", "code": "Code"}
 
 
-def write(markdown: str, pictures: Pictures) -> bytes:
+def write(existing: bytes | None, markdown: str, location: Location) -> bytes:
     """A new document."""
+    refuse_overwrite(location.path, existing)
+    pictures = Pictures(location)
     content = blocks.parse(markdown)
     document = _blank()
     for element in Writer(document, WordRuns(document.part), pictures).elements(content):

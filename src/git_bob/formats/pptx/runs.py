@@ -10,8 +10,8 @@ from pptx.oxml.ns import qn
 from pptx.oxml.xmlchemy import OxmlElement
 from pptx.text.text import Font
 
-from git_bob.formats.office.outline import Element, Fixed, Piece, name_of
-from git_bob.formats.office.spans import CODE_FONT, Marks, Span
+from git_bob.formats.ooxml.outline import Element, Fixed, Piece, name_of
+from git_bob.formats.ooxml.spans import CODE_FONT, Marks, Span
 
 _BASELINES = {"sup": "30000", "sub": "-25000", "": "0"}
 

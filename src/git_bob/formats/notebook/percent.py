@@ -8,7 +8,7 @@ from git_bob.core.errors import ToolError
 from git_bob.core.text import count, encodable, one_line, printable
 from git_bob.formats import limits
 from git_bob.formats.editing import unix
-from git_bob.formats.notebook import Json, joined, load, source_of
+from git_bob.formats.notebook.storage import Json, joined, load, source_of
 
 OUTPUT = "#out>"
 MAX_OUTPUT_LINES = 20

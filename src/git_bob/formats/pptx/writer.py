@@ -8,15 +8,16 @@ from typing import Any
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import count, one_line
-from git_bob.formats.office import pptx_pages, pptx_text
-from git_bob.formats.office.blocks import Picture, Table, Text
-from git_bob.formats.office.package import describe
-from git_bob.formats.office.pictures import Pictures
-from git_bob.formats.office.pptx_fit import TITLES, Frame, role_of
-from git_bob.formats.office.pptx_shapes import GAP, Box, put_pictures, put_table, put_text, row_heights
-from git_bob.formats.office.pptx_template import TEMPLATE, Layouts, bodies_of, empty_deck
-from git_bob.formats.office.pptx_topics import CONVENTIONS, Topic, topics_of
-from git_bob.formats.office.spans import text_of
+from git_bob.formats.document import Location
+from git_bob.formats.ooxml.blocks import Picture, Table, Text
+from git_bob.formats.ooxml.package import describe, refuse_overwrite
+from git_bob.formats.ooxml.pictures import Pictures
+from git_bob.formats.ooxml.spans import text_of
+from git_bob.formats.pptx import pagination, reader
+from git_bob.formats.pptx.metrics import TITLES, Frame, role_of
+from git_bob.formats.pptx.shapes import GAP, Box, put_pictures, put_table, put_text, row_heights
+from git_bob.formats.pptx.template import TEMPLATE, Layouts, bodies_of, empty_deck
+from git_bob.formats.pptx.topics import CONVENTIONS, Topic, topics_of
 
 MAX_SLIDES = 300
 PICTURES_IN_A_ROW = 3
@@ -40,12 +41,14 @@ class _Page:
     portions: Sequence[_Portion] = ()
 
 
-def write(markdown: str, pictures: Pictures) -> bytes:
+def write(existing: bytes | None, markdown: str, location: Location) -> bytes:
     """A new deck, from the repository's template if there is one."""
+    refuse_overwrite(location.path, existing)
+    pictures = Pictures(location)
     topics = topics_of(markdown)
     if not any(topic.title for topic in topics):
         raise ToolError(f"Nothing was written: a deck is made from Markdown with headings. {CONVENTIONS}")
-    deck = empty_deck(pictures.read(TEMPLATE))
+    deck = empty_deck(location.read(TEMPLATE))
     planner = _Planner(Layouts(deck))
     plans = [list(planner.pages(topic, is_first=topic is topics[0])) for topic in topics]
     if (total := sum(map(len, plans))) > MAX_SLIDES:
@@ -63,7 +66,7 @@ def write(markdown: str, pictures: Pictures) -> bytes:
 
 def summary(data: bytes) -> str:
     """What a new deck came to, and how to get another result."""
-    return f"It has {count(len(pptx_text.slides_of(pptx_text.load(data))), 'slide')}. {CONVENTIONS}"
+    return f"It has {count(len(reader.slides_of(reader.load(data))), 'slide')}. {CONVENTIONS}"
 
 
 def _groups(topic: Topic) -> list[Content]:
@@ -111,7 +114,7 @@ class _Planner:
         if not (is_first and topic.title and topic.title.level == 1 and texts == topic.content and bodies_of(layout)):
             return None
         body = bodies_of(layout)[0]
-        scale = pptx_pages.fitting_scale(Frame(body), texts, Box.of(body))
+        scale = pagination.fitting_scale(Frame(body), texts, Box.of(body))
         return _Page(layout, [_Portion(texts, Box.of(body), scale)]) if scale else None
 
     def _beside(self, topic: Topic) -> _Page | None:
@@ -125,7 +128,7 @@ class _Planner:
         else:
             layout, body, left = self.layouts.content, self.body, replace(self.box, width=(self.box.width - GAP) / 2)
             right = replace(left, left=left.left + left.width + GAP)
-        scale = pptx_pages.fitting_scale(Frame(body), texts, left)
+        scale = pagination.fitting_scale(Frame(body), texts, left)
         return _Page(layout, [_Portion(texts, left, scale), _Portion(pictures, right)]) if scale else None
 
     def _stacked(self, upper: Content, lower: Content) -> _Page | None:
@@ -133,10 +136,10 @@ class _Planner:
         texts, visual = (_texts(upper), lower) if _texts(upper) else (_texts(lower), upper)
         if not texts:
             return None
-        for scale in pptx_pages.SCALES:
-            height = pptx_pages.height_of(Frame(self.body), texts, self.box.width, scale)
+        for scale in pagination.SCALES:
+            height = pagination.height_of(Frame(self.body), texts, self.box.width, scale)
             room = replace(self.box, height=self.box.height - height - GAP)
-            size = pptx_pages.table_size(visual, room) if isinstance(visual, Table) else room.height > 1.3 * height
+            size = pagination.table_size(visual, room) if isinstance(visual, Table) else room.height > 1.3 * height
             if not size:
                 continue
             if visual is lower:
@@ -150,9 +153,9 @@ class _Planner:
     def _alone(self, content: Content) -> Iterator[_Page]:
         portions: Sequence[tuple[Content, float]] = [(content, 1)]
         if isinstance(content, Table):
-            portions = pptx_pages.table_portions(content, self.box)
+            portions = pagination.table_portions(content, self.box)
         elif texts := _texts(content):
-            portions = pptx_pages.text_portions(Frame(self.body), texts, self.box)
+            portions = pagination.text_portions(Frame(self.body), texts, self.box)
         for part, size in portions:
             yield _Page(self.layouts.content, [_Portion(part, self.box, size)])
 
@@ -180,7 +183,7 @@ def _fill(slide: Any, page: _Page, heading: Text | None, pictures: Pictures) -> 
 
 
 def _put_title(shape: Any, heading: Text) -> None:
-    scale = pptx_pages.fitting_scale(Frame(shape), [heading], Box.of(shape), _TITLE_SCALES)
+    scale = pagination.fitting_scale(Frame(shape), [heading], Box.of(shape), _TITLE_SCALES)
     if not scale:
         raise ToolError(f"Nothing was written: the title `{one_line(text_of(heading.spans), 60)}` is too long.")
     put_text(shape, [heading], scale)

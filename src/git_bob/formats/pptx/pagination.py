@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from git_bob.core.errors import ToolError
-from git_bob.formats.office.blocks import Table, Text
-from git_bob.formats.office.pptx_fit import Frame
-from git_bob.formats.office.pptx_shapes import Box, row_heights, text_height
-from git_bob.formats.office.spans import Span
+from git_bob.formats.ooxml.blocks import Table, Text
+from git_bob.formats.ooxml.spans import Span
+from git_bob.formats.pptx.metrics import Frame
+from git_bob.formats.pptx.shapes import Box, row_heights, text_height
 
 SCALES = (1, 0.9, 0.8)
 TABLE_SIZES = (18, 16, 14, 12, 10)

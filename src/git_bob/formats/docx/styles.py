@@ -8,7 +8,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.parts.numbering import NumberingPart
 
-from git_bob.formats.office.outline import Element
+from git_bob.formats.ooxml.outline import Element
 
 INDENT = 360
 DEEPEST = 8

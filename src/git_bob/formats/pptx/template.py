@@ -12,8 +12,8 @@ from pptx.util import Pt
 
 from git_bob.core.errors import ToolError
 from git_bob.formats import limits
-from git_bob.formats.office import pptx_text
-from git_bob.formats.office.pptx_fit import FURNITURE, POINT, TITLES, role_of
+from git_bob.formats.pptx import reader
+from git_bob.formats.pptx.metrics import FURNITURE, POINT, TITLES, role_of
 
 TEMPLATE = "slide_template.pptx"
 _BODIES = (PP_PLACEHOLDER.OBJECT, PP_PLACEHOLDER.BODY, PP_PLACEHOLDER.SUBTITLE)
@@ -25,7 +25,7 @@ def empty_deck(template: bytes | None) -> Any:
         return _plain()
     try:
         limits.check(template)
-        deck = pptx_text.load(template)
+        deck = reader.load(template)
     except ToolError as error:
         raise ToolError(f"Nothing was written, because of {TEMPLATE}. {error}") from error
     for entry in deck.element.findall("{*}sldIdLst/{*}sldId"):

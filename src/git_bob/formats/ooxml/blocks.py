@@ -6,7 +6,7 @@ from itertools import groupby
 
 from markdown_it.tree import SyntaxTreeNode
 
-from git_bob.formats.office.spans import Marks, Span, parser, spans_of, storable, text_of
+from git_bob.formats.ooxml.spans import Marks, Span, parser, spans_of, storable, text_of
 
 Rows = tuple[tuple[tuple[Span, ...], ...], ...]
 

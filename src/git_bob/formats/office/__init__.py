@@ -1,1 +1,0 @@
-"""Word documents and PowerPoint decks, shown as Markdown and changed in place."""

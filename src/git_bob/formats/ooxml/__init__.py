@@ -1,0 +1,1 @@
+"""What the Office formats share: the archive, and text that is shown as Markdown and edited in place."""
