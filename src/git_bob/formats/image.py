@@ -14,23 +14,23 @@ from git_bob.formats import limits, tiff
 
 MAX_PIXELS = 80_000_000
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
-_SAMPLE = 512
+_SAMPLE_SIDE = 512
 
 
 def show(data: bytes) -> tuple[str, tuple[Image, ...]]:
     """A description of an image file, and its pictures."""
-    with limits.reading("image"), opened(data) as source:
+    with limits.reading("image"), open_checked(data) as source:
         headline = f"{source.format} image, {source.width} x {source.height} pixels."
         if source.format == "TIFF":
-            return _stack(source, headline)
-        if is_deep(source):
-            shown, note = stretched(source)
+            return _show_stack(source, headline)
+        if has_high_bit_depth(source):
+            shown, note = stretch_contrast(source)
             return f"{headline} {note}", (scaled(shown),)
         return headline, (scaled(source),)
 
 
-def opened(data: bytes) -> Pillow.Image:
-    """An image whose pixels have not been read yet."""
+def open_checked(data: bytes) -> Pillow.Image:
+    """Open an image without reading its pixels, and refuse one that is too large."""
     try:
         source = Pillow.open(io.BytesIO(data), formats=_FORMATS)
     except UnidentifiedImageError as error:
@@ -44,38 +44,50 @@ def opened(data: bytes) -> Pillow.Image:
 
 
 def _check_size(source: Pillow.Image) -> None:
-    if (pixels := source.width * source.height) > MAX_PIXELS:
+    pixels = source.width * source.height
+    if pixels > MAX_PIXELS:
         raise ToolError(f"This image is too large: it has {pixels:,} pixels, and the limit is {MAX_PIXELS:,}.")
 
 
-def _stack(source: Pillow.Image, headline: str) -> tuple[str, tuple[Image, ...]]:
+def _show_stack(source: Pillow.Image, headline: str) -> tuple[str, tuple[Image, ...]]:
     shape, planes = tiff.survey(source)
-    lines, pictures = [f"{headline} {shape}"], []
+    lines = [f"{headline} {shape}"]
+    pictures = []
     for number, (index, name) in enumerate(planes.items(), 1):
         source.seek(index)
         _check_size(source)
-        shown, note = stretched(source) if is_deep(source) or source.mode == "L" else (source, "")
+        shown = source
+        note = ""
+        if has_high_bit_depth(source) or source.mode == "L":
+            shown, note = stretch_contrast(source)
         lines.append(f"Picture {number}: {name}. {note}".rstrip())
         pictures.append(scaled(shown))
     return "\n".join(lines), tuple(pictures)
 
 
-def is_deep(source: Pillow.Image) -> bool:
+def has_high_bit_depth(source: Pillow.Image) -> bool:
     """Whether the pixels are numbers beyond 0 to 255, which look black or white unless they are scaled."""
     return source.mode.startswith(("I", "F"))
 
 
-def stretched(plane: Pillow.Image) -> tuple[Pillow.Image, str]:
+def stretch_contrast(plane: Pillow.Image) -> tuple[Pillow.Image, str]:
     """One channel in 8 bits with its contrast scaled, and a sentence on how."""
     values = plane.convert("F")
-    size = (min(values.width, _SAMPLE), min(values.height, _SAMPLE))
-    sample = array("f", values.resize(size, Pillow.Resampling.NEAREST).tobytes())
-    ranked = sorted(filter(math.isfinite, sample)) or [0.0]
-    # A few hot pixels must not darken all others. In a sparse image, though, those few are the signal.
-    spare = len(ranked) // 1000
-    low, high = ranked[spare], ranked[-1 - spare]
-    if low == high:
-        low, high = ranked[0], ranked[-1]
+    low, high = _display_range(values)
     gain = 255 / ((high - low) or 1)
     shown = values.point(lambda value: value * gain - low * gain).convert("L")
     return shown, f"Contrast is scaled from {low:.6g} (black) to {high:.6g} (white)."
+
+
+def _display_range(values: Pillow.Image) -> tuple[float, float]:
+    """The values to show as black and as white, from a sample of the pixels."""
+    size = (min(values.width, _SAMPLE_SIDE), min(values.height, _SAMPLE_SIDE))
+    sample = array("f", values.resize(size, Pillow.Resampling.NEAREST).tobytes())
+    ranked = sorted(filter(math.isfinite, sample)) or [0.0]
+    # A few hot pixels must not darken all others. In a sparse image, though, those few are the signal.
+    outliers = len(ranked) // 1000
+    low = ranked[outliers]
+    high = ranked[-1 - outliers]
+    if low == high:
+        return ranked[0], ranked[-1]
+    return low, high

@@ -20,7 +20,7 @@ def show(data: bytes) -> str:
     """Each sheet as a Markdown table, with Excel's row numbers and column letters."""
     # openpyxl warns about each feature that it would lose on saving, and nothing is saved here.
     with limits.reading("Excel workbook"), warnings.catch_warnings(action="ignore"):
-        stream = archive.checked(data)
+        stream = archive.open_checked(data)
         values = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         formulas = load_workbook(stream, read_only=True, keep_links=False)
         return "\n".join(map(_sheet, values.worksheets, formulas.worksheets))

@@ -34,7 +34,7 @@ def edit(data: bytes, old: str, new: str, location: Location) -> bytes:
     """The document with one passage of its text replaced."""
     document, lines = reader.load(data)
     snapshot = Snapshot(data, document.part.package)
-    homes: list[Element] = [line.home for line in lines if isinstance(line, Label) and line.name == "Text box"]
+    homes: list[Element] = [line.container for line in lines if isinstance(line, Label) and line.name == "Text box"]
     boxes = {box: etree.tostring(box) for box in homes}
     revise(lines, old, new, _Word(document, Pictures(location)))
     for box, before in boxes.items():
@@ -69,8 +69,8 @@ class _Word:
         self.document, self.pictures = document, pictures
         self.lists: dict[bool, int] = {}
 
-    def paragraph(self, kind: str, peers: Sequence[Paragraph]) -> tuple[Element, Paragraph | None]:
-        alike = [peer for peer in peers if kind_of(peer.prefix, peer.inline(True)) == kind and peer.usual()]
+    def new_paragraph(self, kind: str, peers: Sequence[Paragraph]) -> tuple[Element, Paragraph | None]:
+        alike = [peer for peer in peers if kind_of(peer.prefix, peer.inline(True)) == kind and peer.typical_piece()]
         if peer := _model(kind, alike, peers):
             return _shell(peer.element, "pPr"), peer
         element: Element = OxmlElement("w:p")
@@ -88,10 +88,10 @@ class _Word:
         element.style = style_id(self.document, "List Number" if is_ordered else "List Bullet")
         enlist(element, self.lists[is_ordered], (len(kind) - len(kind.lstrip())) // 2)
 
-    def blocks(self, markdown: str, runs: Runs) -> list[Element]:
+    def new_blocks(self, markdown: str, runs: Runs) -> list[Element]:
         return Writer(self.document, WordRuns(runs.part), self.pictures).elements(blocks.parse(markdown))
 
-    def row_like(self, row: Row) -> Row:
+    def new_row(self, row: Row) -> Row:
         if _continues_merge(row.element):
             raise ToolError("Nothing was changed: a row there would cut through merged cells. Add it with code.")
         made = _shell(row.element, "tblPrEx", "trPr")
@@ -99,7 +99,7 @@ class _Word:
         for paragraphs in models:
             made.append(cell := _shell(next(paragraphs[0].element.iterancestors(qn("w:tc"))), "tcPr"))
             cell.append(paragraph := _shell(paragraphs[0].element, "pPr"))
-            if usual := paragraphs[0].usual():
+            if usual := paragraphs[0].typical_piece():
                 # A blank in the cell's font, which the new text then replaces.
                 paragraph.append(paragraphs[0].runs.new(" ", usual.run))
         return reader.row_of(made, WordRuns(models[0][0].runs.part))

@@ -15,7 +15,7 @@ from git_bob.formats import limits
 from git_bob.formats.docx.runs import WordRuns, value
 from git_bob.formats.docx.styles import numbering_of
 from git_bob.formats.ooxml import archive, outline
-from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, filled, name_of
+from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, name_of, non_blank
 
 LABELS = re.compile(r"\[(?:Header|Footer|Text box|(?:Footnote|Endnote|Comment) e?-?\d+(?: by .*)?)\]")
 
@@ -28,13 +28,13 @@ _STORIES = ("header", "footer", "footnotes", "endnotes", "comments")
 def load(data: bytes) -> tuple[Any, list[Line]]:
     """The document, and its lines: the body, and then text boxes, headers, footers, notes and comments."""
     with limits.reading("Word document"):
-        document = docx.Document(archive.checked(data))
+        document = docx.Document(archive.open_checked(data))
         return document, list(_Reader(document).lines())
 
 
 def show(data: bytes) -> str:
     """The document's text."""
-    return outline.text(load(data)[1][1:])
+    return outline.render(load(data)[1][1:])
 
 
 def text_boxes(root: Element) -> list[Element]:
@@ -76,7 +76,7 @@ class _Reader:
             if name_of(block) == "tbl":
                 yield from (row_of(row, runs) for row in _inside(block, "tr") if not value(row, "w:trPr/w:del"))
             else:
-                yield from filled([replace(_paragraph(block, runs), prefix=self._prefix(block))])
+                yield from non_blank([replace(_paragraph(block, runs), prefix=self._prefix(block))])
 
     def _prefix(self, paragraph: Element) -> str:
         chain = self._with_styles(paragraph)

@@ -19,8 +19,8 @@ from git_bob.formats.docx.runs import WordRuns
 from git_bob.formats.docx.styles import INDENT, STYLES, enlist, find_style, new_list, style_id
 from git_bob.formats.ooxml import blocks
 from git_bob.formats.ooxml.blocks import Block, Picture, Rule, Table, Text
-from git_bob.formats.ooxml.outline import Element, append
-from git_bob.formats.ooxml.package import describe, refuse_overwrite
+from git_bob.formats.ooxml.outline import Element, append_spans
+from git_bob.formats.ooxml.package import refuse_overwrite, set_properties
 from git_bob.formats.ooxml.pictures import Pictures
 from git_bob.formats.ooxml.spans import Span, text_of
 
@@ -37,7 +37,7 @@ def write(existing: bytes | None, markdown: str, location: Location) -> bytes:
     for element in Writer(document, WordRuns(document.part), pictures).elements(content):
         document.element.body.sectPr.addprevious(element)
     headings = (text_of(block.spans) for block in content if isinstance(block, Text) and block.kind == "heading")
-    describe(document.core_properties, next(headings, ""))
+    set_properties(document.core_properties, next(headings, ""))
     document.save(saved := io.BytesIO())
     return saved.getvalue()
 
@@ -103,14 +103,14 @@ class Writer:
         paragraph: Element = OxmlElement("w:p")
         if style:
             paragraph.style = self._style(style)
-        append(self.runs, paragraph, spans)
+        append_spans(self.runs, paragraph, spans)
         return paragraph
 
     def _text(self, text: Text) -> Element:
         style = f"heading {text.level}" if text.kind == "heading" else _STYLE_OF.get(text.kind)
         paragraph = self._paragraph(style, text.spans)
         if text.kind in ("bullet", "number"):
-            if text.opens:
+            if text.is_first:
                 self.lists[text.level] = new_list(self.document, text.kind == "number", text.number)
             enlist(paragraph, self.lists[text.level], text.level - 1)
         elif text.level and text.kind != "heading":
@@ -127,7 +127,7 @@ class Writer:
 
     def _drawing(self, picture: Picture, room: float) -> Element:
         image = self.pictures.get(picture.source)
-        width, height = image.within(room, TALLEST_PICTURE)
+        width, height = image.size_within(room, TALLEST_PICTURE)
         drawing = self.runs.part.new_pic_inline(io.BytesIO(image.data), Pt(width), Pt(height))
         # python-docx takes the next id from the document, where the pictures before this one are not yet.
         drawing.docPr.id = self.drawings = self.drawings + 1
@@ -164,7 +164,7 @@ class Writer:
             if span.image:
                 paragraph.add_r().add_drawing(self._drawing(blocks.picture_of(span), max(width.pt - 10, 5)))
             else:
-                append(self.runs, paragraph, [span])
+                append_spans(self.runs, paragraph, [span])
         return paragraph
 
 

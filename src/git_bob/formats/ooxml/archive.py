@@ -10,10 +10,11 @@ from git_bob.core.errors import ToolError
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_XML_BYTES = 50_000_000
 MAX_MEMBERS = 10_000
+# How an OLE compound file begins.
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
-def checked(data: bytes) -> io.BytesIO:
+def open_checked(data: bytes) -> io.BytesIO:
     """The archive as a stream, once it is known to be safe to unpack."""
     if data.startswith(_COMPOUND_FILE):
         raise ToolError(
@@ -22,26 +23,27 @@ def checked(data: bytes) -> io.BytesIO:
         )
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-        markup = [member for member in members if member.filename.endswith((".xml", ".rels"))]
-        _at_most(len(members), MAX_MEMBERS, "members")
-        _at_most(sum(member.file_size for member in members), MAX_UNPACKED_BYTES, "bytes when unpacked")
-        _at_most(sum(member.file_size for member in markup), MAX_XML_BYTES, "bytes of XML when unpacked")
+        xml_members = [member for member in members if member.filename.endswith((".xml", ".rels"))]
+        _check_limit(len(members), MAX_MEMBERS, "members")
+        _check_limit(sum(member.file_size for member in members), MAX_UNPACKED_BYTES, "bytes when unpacked")
+        _check_limit(sum(member.file_size for member in xml_members), MAX_XML_BYTES, "bytes of XML when unpacked")
         if any(member.flag_bits & 1 for member in members):
             raise ToolError("This file is encrypted with a password. Ask for a copy without one.")
         # This reads in small steps, so a member that lies about its size fails here and fills no memory.
-        if damaged := archive.testzip():
+        damaged = archive.testzip()
+        if damaged:
             raise zipfile.BadZipFile(f"{damaged} has a wrong checksum")
-        if any(b"<!DOCTYPE" in archive.read(member) for member in markup):
+        if any(b"<!DOCTYPE" in archive.read(member) for member in xml_members):
             raise ToolError("This file declares XML entities, which Office never does. It was not opened.")
     return io.BytesIO(data)
 
 
-def _at_most(number: int, limit: int, what: str) -> None:
+def _check_limit(number: int, limit: int, what: str) -> None:
     if number > limit:
         raise ToolError(f"This file is too large: it has {number:,} {what}, and the limit is {limit:,}.")
 
 
-def member(data: bytes, name: str) -> bytes:
+def read_member(data: bytes, name: str) -> bytes:
     """The content of one member."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return archive.read(name)

@@ -3,29 +3,36 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from lxml import etree
 
-from git_bob.formats.ooxml.spans import PLAIN, Marks, Span, markdown, parse, text_of
+from git_bob.formats.ooxml.spans import PLAIN, Span, markdown, parse, text_of, without_marks
 
 # python-docx and python-pptx give each tag a class of its own, with methods that are generated on import.
 Element = Any
 
 PREFIX = re.compile(r"#{1,9} |> | *(?:[-*+]|\d{1,9}\.) ")
+# Stands between the paragraphs of one cell.
 CELL_BREAK = "<p>"
+# The kind of a paragraph that is all code.
+CODE_KIND = "`"
 
 
 def name_of(element: Element) -> str:
     """A tag without its namespace. Empty for a comment."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    if not isinstance(element.tag, str):
+        return ""
+    return element.tag.rpartition("}")[2]
 
 
 def format_of(run: Element) -> bytes:
-    """What is equal for runs that look the same."""
+    """A run's properties as XML, which is equal for runs that look the same."""
     properties = run.find("{*}rPr")
-    return b"" if properties is None else etree.tostring(properties)
+    if properties is None:
+        return b""
+    return etree.tostring(properties)
 
 
 class Runs(Protocol):
@@ -75,21 +82,29 @@ class Paragraph:
         """The text without marks."""
         return text_of(piece.span for piece in self.pieces)
 
+    @property
+    def kind(self) -> str:
+        """The paragraph's kind: see `kind_of`."""
+        return kind_of(self.prefix, self.inline(marked=True))
+
     def inline(self, marked: bool) -> str:
         """The text as Markdown, with or without its marks."""
-        return markdown([piece.span if marked else replace(piece.span, marks=PLAIN) for piece in self.pieces])
+        spans = [piece.span for piece in self.pieces]
+        if not marked:
+            spans = without_marks(spans)
+        return markdown(spans)
 
-    def line(self, marked: bool) -> str:
+    def render(self, marked: bool) -> str:
         """The paragraph as it is shown."""
         return self.prefix + self.inline(marked)
 
-    def usual(self) -> Piece | None:
-        """A piece in the format that most of the text has."""
+    def typical_piece(self) -> Piece | None:
+        """A piece in the format that most of the text has. Links count only if there is nothing else."""
         pieces = [piece for piece in self.pieces if not piece.fixed and name_of(piece.node) == "t"]
-        weights: Counter[bytes] = Counter()
+        lengths: Counter[bytes] = Counter()
         for piece in pieces:
-            weights[format_of(piece.run)] += len(piece.span.text)
-        return max(pieces, key=lambda piece: (not piece.span.marks.link, weights[format_of(piece.run)]), default=None)
+            lengths[format_of(piece.run)] += len(piece.span.text)
+        return max(pieces, key=lambda piece: (not piece.span.marks.link, lengths[format_of(piece.run)]), default=None)
 
 
 @dataclass(eq=False)
@@ -99,21 +114,30 @@ class Row:
     element: Element
     cells: list[list[Paragraph]]
 
-    def line(self, marked: bool) -> str:
+    @property
+    def pieces(self) -> list[Piece]:
+        """The pieces of all cells."""
+        pieces = []
+        for cell in self.cells:
+            for paragraph in cell:
+                pieces += paragraph.pieces
+        return pieces
+
+    def render(self, marked: bool) -> str:
         """The row as it is shown."""
-        cells = ([_in_cell(paragraph.inline(marked)) for paragraph in filled(cell)] for cell in self.cells)
-        return "| " + " | ".join(f" {CELL_BREAK} ".join(cell) for cell in cells) + " |"
+        cells = [_render_cell(cell, marked) for cell in self.cells]
+        return "| " + " | ".join(cells) + " |"
 
 
 @dataclass(eq=False)
 class Label:
-    """A line in square brackets that says where the next lines are. Their paragraphs lie in `home`."""
+    """A line in square brackets that says where the next lines are. Their paragraphs lie in `container`."""
 
     name: str
-    home: Element | None = None
+    container: Element | None = None
     runs: Runs | None = None
 
-    def line(self, marked: bool) -> str:
+    def render(self, marked: bool) -> str:
         """The label as it is shown."""
         return f"[{' '.join(self.name.split())}]"
 
@@ -121,74 +145,119 @@ class Label:
 Line = Paragraph | Row | Label
 
 
-def filled(paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
+def non_blank(paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
     """The paragraphs that are shown."""
     return [paragraph for paragraph in paragraphs if paragraph.text.strip()]
 
 
-def _in_cell(text: str) -> str:
-    return text.strip().replace("|", "\\|").replace(CELL_BREAK, f"\\{CELL_BREAK}")
+def _render_cell(paragraphs: list[Paragraph], marked: bool) -> str:
+    texts = [_escape_cell(paragraph.inline(marked).strip()) for paragraph in non_blank(paragraphs)]
+    return f" {CELL_BREAK} ".join(texts)
+
+
+def _escape_cell(text: str) -> str:
+    return text.replace("|", "\\|").replace(CELL_BREAK, f"\\{CELL_BREAK}")
+
+
+def _unescape_cell(text: str) -> str:
+    return text.replace("\\|", "|").replace(f"\\{CELL_BREAK}", CELL_BREAK)
 
 
 def cells_of(line: str) -> list[list[str]]:
     """The paragraphs of each cell in a row's line."""
-    cells = re.split(r"(?<!\\)\|", line.strip()[1:-1])
-    parts = ([part.strip() for part in re.split(rf"(?<!\\){CELL_BREAK}", cell) if part.strip()] for cell in cells)
-    return [[part.replace("\\|", "|").replace(f"\\{CELL_BREAK}", CELL_BREAK) for part in cell] for cell in parts]
+    cells = []
+    for cell in re.split(r"(?<!\\)\|", line.strip()[1:-1]):
+        parts = re.split(rf"(?<!\\){CELL_BREAK}", cell)
+        cells.append([_unescape_cell(part.strip()) for part in parts if part.strip()])
+    return cells
 
 
 def split_prefix(line: str) -> tuple[str, str]:
     """A line's Markdown prefix, and the rest."""
-    prefix = found[0] if (found := PREFIX.match(line)) else ""
-    return prefix, line[len(prefix) :]
+    match = PREFIX.match(line)
+    if match is None:
+        return "", line
+    return match[0], line[match.end() :]
 
 
-def kind_of(prefix: str, inline: str) -> str:
-    """What is equal for paragraphs that should look alike: the prefix without its number, or a tick for code."""
+def kind_of(prefix: str, inline: str = "") -> str:
+    """A paragraph's kind, which is equal for those that should look alike.
+
+    It is the prefix with `-` for any bullet and `1` for any number, or `CODE_KIND`, or empty for body text.
+    """
     if prefix:
-        return re.sub(r"\d+", "1", re.sub("[*+]", "-", prefix))
-    return "`" if inline.startswith("`") and all(span.marks.code for span in parse(inline)) else ""
+        with_dash = re.sub("[*+]", "-", prefix)
+        return re.sub(r"\d+", "1", with_dash)
+    if inline.startswith("`") and all(span.marks.code for span in parse(inline)):
+        return CODE_KIND
+    return ""
 
 
-def text(lines: Sequence[Line], marked: bool = True, spaced: bool = True) -> str:
+def is_item(prefix: str) -> bool:
+    """Whether a prefix or kind is that of a list item."""
+    return prefix.endswith(("- ", ". "))
+
+
+def is_numbered(prefix: str) -> bool:
+    """Whether a prefix or kind is that of a numbered item."""
+    return prefix.endswith(". ")
+
+
+def list_level(prefix: str) -> int:
+    """The depth in its list, from 0, that a prefix or kind shows."""
+    indentation = len(prefix) - len(prefix.lstrip())
+    return indentation // 2
+
+
+def render(lines: Sequence[Line], marked: bool = True, spaced: bool = True) -> str:
     """The lines as Markdown. Without `spaced`, only slides are set apart by blank lines."""
     shown = []
-    for before, line in zip([None, *lines], lines, strict=False):
-        same_table = isinstance(before, Row) and isinstance(line, Row) and _table(before) is _table(line)
-        if before and not same_table and (_apart(before, line) if spaced else _opens_slide(line)):
+    previous = None
+    for line in lines:
+        continues_table = _in_same_table(previous, line)
+        if previous and not continues_table and _needs_blank_line(previous, line, spaced):
             shown.append("")
-        shown.append(line.line(marked))
-        if isinstance(line, Row) and not same_table:
+        shown.append(line.render(marked))
+        if isinstance(line, Row) and not continues_table:
             shown.append("|" + " --- |" * len(line.cells))
-    return "".join(f"{line}\n" for line in shown)
+        previous = line
+    return "".join(f"{text}\n" for text in shown)
 
 
-def _table(row: Row) -> Element:
+def _in_same_table(previous: Line | None, line: Line) -> bool:
+    return isinstance(previous, Row) and isinstance(line, Row) and _table_of(previous) is _table_of(line)
+
+
+def _table_of(row: Row) -> Element:
     return next(row.element.iterancestors("{*}tbl"))
 
 
-def _opens_slide(line: Line) -> bool:
-    return isinstance(line, Label) and line.name.startswith("Slide ")
+def _needs_blank_line(previous: Line, line: Line, spaced: bool) -> bool:
+    if not spaced:
+        return isinstance(line, Label) and line.name.startswith("Slide ")
+    if isinstance(previous, Label):
+        return False
+    return not (_is_in_list(previous) and _is_in_list(line))
 
 
-def _apart(before: Line, line: Line) -> bool:
-    return not (isinstance(before, Label) or (_is_listed(before) and _is_listed(line)))
+def _is_in_list(line: Line) -> bool:
+    return isinstance(line, Paragraph) and is_item(line.prefix)
 
 
-def _is_listed(line: Line) -> bool:
-    return isinstance(line, Paragraph) and line.prefix.endswith(("- ", ". "))
-
-
-def append(runs: Runs, paragraph: Element, spans: Iterable[Span], like: Piece | None = None) -> None:
+def append_spans(runs: Runs, paragraph: Element, spans: Iterable[Span], like: Piece | None = None) -> None:
     """Add text at a paragraph's end, in the format of `like` as far as its marks say nothing else."""
-    have = like.span.marks if like else Marks()
-    ending = paragraph.find("{*}endParaRPr")
+    like_run = None
+    like_marks = PLAIN
+    if like:
+        like_run = like.run
+        like_marks = like.span.marks
+    end_mark = paragraph.find("{*}endParaRPr")
     for span in spans:
-        for part in filter(None, re.split("(\n)", span.text)):
-            run = runs.new(part, like.run if like else None)
-            if ending is None:
+        for text in filter(None, re.split("(\n)", span.text)):
+            run = runs.new(text, like_run)
+            if end_mark is None:
                 paragraph.append(run)
             else:
-                ending.addprevious(run)
-            runs.mark(run, have.changes_to(span.marks))
+                end_mark.addprevious(run)
+            runs.mark(run, like_marks.changes_to(span.marks))
     runs.tidy(paragraph)

@@ -8,14 +8,15 @@ from lxml import etree
 from git_bob.core.errors import ToolError
 from git_bob.formats.ooxml import archive
 
-_TYPES = "[Content_Types].xml"
+_CONTENT_TYPES = "[Content_Types].xml"
 
 
 class Snapshot:
     """The parts of a package before an edit. The libraries' own `save` would rewrite those that did not change."""
 
     def __init__(self, data: bytes, package: Any) -> None:
-        self.data, self.package = data, package
+        self.data = data
+        self.package = package
         self.before = self._members()
 
     def _members(self) -> dict[str, bytes]:
@@ -29,12 +30,16 @@ class Snapshot:
     def saved(self) -> bytes:
         """The original file with the changes since then."""
         changed = {name: blob for name, blob in self._members().items() if blob != self.before.get(name)}
-        if added := [part for part in self.package.iter_parts() if part.partname.membername not in self.before]:
-            changed[_TYPES] = self._types_with(added)
+        added = [part for part in self.package.iter_parts() if part.partname.membername not in self.before]
+        if added:
+            changed[_CONTENT_TYPES] = self._content_types_with(added)
         return archive.with_members(self.data, changed)
 
-    def _types_with(self, parts: list[Any]) -> bytes:
-        types = etree.fromstring(archive.member(self.data, _TYPES), etree.XMLParser(resolve_entities=False))
+    def _content_types_with(self, parts: list[Any]) -> bytes:
+        """The list of content types, with entries for new parts."""
+        types = etree.fromstring(
+            archive.read_member(self.data, _CONTENT_TYPES), etree.XMLParser(resolve_entities=False)
+        )
         listed = {entry.get("PartName") for entry in types}
         override = etree.QName(etree.QName(types).namespace, "Override")
         for part in parts:
@@ -52,7 +57,10 @@ def refuse_overwrite(path: str, existing: bytes | None) -> None:
         )
 
 
-def describe(properties: Any, title: str) -> None:
-    """Replace the author and dates of the library's template."""
-    properties.title, properties.author, properties.last_modified_by, properties.comments = title[:255], "", "", ""
+def set_properties(properties: Any, title: str) -> None:
+    """Set the title, and replace the author and dates of the library's template."""
+    properties.title = title[:255]
+    properties.author = ""
+    properties.last_modified_by = ""
+    properties.comments = ""
     properties.created = properties.modified = datetime.datetime.now(datetime.UTC)

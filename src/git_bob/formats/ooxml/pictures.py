@@ -21,15 +21,15 @@ class Embedded:
     width: float
     height: float
 
-    def within(self, width: float, height: float, most: float = 1) -> tuple[float, float]:
-        """The largest size that fits a box, at no more than `most` times the natural one."""
-        scale = min(width / self.width, height / self.height, most)
+    def size_within(self, width: float, height: float, max_scale: float = 1) -> tuple[float, float]:
+        """The largest size that fits a box, at no more than `max_scale` times the natural one."""
+        scale = min(width / self.width, height / self.height, max_scale)
         return self.width * scale, self.height * scale
 
 
 @dataclass(frozen=True)
 class Pictures:
-    """The repository's images, as seen from one document. `read` passes the gate."""
+    """The repository's images, as seen from one document."""
 
     location: Location
 
@@ -38,37 +38,58 @@ class Pictures:
         data = self._find(source)
         try:
             limits.check(data)
-            return _embedded(svg.png(data) if source.lower().endswith(".svg") else data)
+            if source.lower().endswith(".svg"):
+                data = svg.png(data)
+            return _embed(data)
         except ToolError as error:
             raise ToolError(f"Nothing was written, because of {source}. {error}") from error
 
     def _find(self, source: str) -> bytes:
         if re.match(r"[A-Za-z][\w+.-]+:|//", source):
             raise ToolError(f"Nothing was written: the image {source[:100]} must be a file in the repository.")
-        for name in dict.fromkeys((source, unquote(source))):
-            beside = posixpath.normpath(posixpath.join(posixpath.dirname(self.location.path), name))
-            for path in (name.lstrip("/"),) if name.startswith("/") else (beside, name):
-                if (data := self.location.read(path)) is not None:
-                    return data
+        for path in self._candidate_paths(source):
+            data = self.location.read(path)
+            if data is not None:
+                return data
         raise ToolError(
             f"Nothing was written: the image {source} is neither beside the document nor at that path from the "
             "repository's root. Make it first, or mend the path."
         )
 
+    def _candidate_paths(self, source: str) -> list[str]:
+        """The paths that a source may mean, as it is written and then without its percent escapes."""
+        names = [source]
+        if unquote(source) != source:
+            names.append(unquote(source))
+        folder = posixpath.dirname(self.location.path)
+        paths = []
+        for name in names:
+            if name.startswith("/"):
+                paths.append(name.lstrip("/"))
+            else:
+                paths += [posixpath.normpath(posixpath.join(folder, name)), name]
+        return paths
 
-def _embedded(data: bytes) -> Embedded:
-    with limits.reading("image"), image.opened(data) as source:
+
+def _embed(data: bytes) -> Embedded:
+    """The image as it is if Office shows it rightly, and else converted to JPEG or PNG."""
+    with limits.reading("image"), image.open_checked(data) as source:
         source.load()
-        stated = float(source.info.get("dpi", (0,))[0])
-        points = 72 / (stated if stated >= 50 else 96)
+        dpi = float(source.info.get("dpi", (0,))[0])
+        points_per_pixel = 72 / (dpi if dpi >= 50 else 96)
         # Office ignores a camera's rotation, and python-docx knows a JPEG only by its JFIF or Exif header.
         is_upright = source.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        if is_upright and (source.format in ("PNG", "GIF") or data[6:10] in (b"JFIF", b"Exif")):
-            return Embedded(data, source.width * points, source.height * points)
-        upright = image.stretched(source)[0] if image.is_deep(source) else ImageOps.exif_transpose(source)
-        saved = io.BytesIO()
-        if source.format in ("JPEG", "MPO"):
-            upright.convert("RGB").save(saved, "JPEG", quality=92)
+        is_supported = source.format in ("PNG", "GIF") or data[6:10] in (b"JFIF", b"Exif")
+        if is_upright and is_supported:
+            return Embedded(data, source.width * points_per_pixel, source.height * points_per_pixel)
+
+        if image.has_high_bit_depth(source):
+            converted, _ = image.stretch_contrast(source)
         else:
-            upright.convert("RGBA").save(saved, "PNG")
-        return Embedded(saved.getvalue(), upright.width * points, upright.height * points)
+            converted = ImageOps.exif_transpose(source)
+        stream = io.BytesIO()
+        if source.format in ("JPEG", "MPO"):
+            converted.convert("RGB").save(stream, "JPEG", quality=92)
+        else:
+            converted.convert("RGBA").save(stream, "PNG")
+        return Embedded(stream.getvalue(), converted.width * points_per_pixel, converted.height * points_per_pixel)

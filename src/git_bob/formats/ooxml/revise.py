@@ -3,17 +3,31 @@
 import copy
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from dataclasses import dataclass, field
+from itertools import groupby, islice
 from typing import Protocol
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
 from git_bob.formats import editing
 from git_bob.formats.ooxml import outline, paragraph_edit
-from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, Runs, filled, kind_of, split_prefix
-from git_bob.formats.ooxml.spans import parse, storable, text_of
+from git_bob.formats.ooxml.outline import (
+    Element,
+    Label,
+    Line,
+    Paragraph,
+    Row,
+    Runs,
+    append_spans,
+    kind_of,
+    name_of,
+    non_blank,
+    split_prefix,
+)
+from git_bob.formats.ooxml.spans import parse, text_of, xml_safe
 from git_bob.formats.pairing import find_origins
 
+# A blank line, or the rule below a table's head.
 _LAYOUT_ONLY = re.compile(r"\s*|\s*\|(?: *:?-{3,}:? *\|)+\s*")
 _ROW = re.compile(r"\s*\|.*\|\s*")
 _IMAGE = re.compile(r"\s*!\[.*\]\(.*\)\s*")
@@ -22,108 +36,140 @@ _IMAGE = re.compile(r"\s*!\[.*\]\(.*\)\s*")
 class Structure(Protocol):
     """How Word or PowerPoint adds and removes whole paragraphs and rows."""
 
+    # Matches the line of a `Label`.
     labels: re.Pattern[str]
+    # What to tell the model when an edit asks for more than text can do.
     advice: str
+    # Whether the shown text has blank lines between paragraphs.
     spaced: bool
 
-    def paragraph(self, kind: str, peers: Sequence[Paragraph]) -> tuple[Element, Paragraph | None]:
-        """An empty paragraph of a kind, and the peer that it is modelled on. The nearest peer comes first."""
+    def new_paragraph(self, kind: str, peers: Sequence[Paragraph]) -> tuple[Element, Paragraph | None]:
+        """An empty paragraph of a kind, and the peer whose format it has. The nearest peer comes first."""
 
-    def blocks(self, markdown: str, runs: Runs) -> list[Element]:
+    def new_blocks(self, markdown: str, runs: Runs) -> list[Element]:
         """A new table or picture."""
 
-    def row_like(self, row: Row) -> Row:
+    def new_row(self, like: Row) -> Row:
         """A copy of a row, without its text and not yet in the table."""
 
     def remove(self, line: Paragraph | Row) -> None:
         """Take a paragraph or row out, unless that loses more than its text."""
 
 
+@dataclass
+class _Section:
+    """The text of a label and of the lines below it. The lines above the first label have the label ""."""
+
+    label: str
+    texts: list[str] = field(default_factory=list)
+
+
 def revise(lines: Sequence[Line], old: str, new: str, structure: Structure) -> None:
     """Replace `old` with `new`. The first line must be a label, and is not shown if it has no name."""
     visible = [line for line in lines if not isinstance(line, Label) or line.name]
-    marked, wanted = _replaced(visible, old, storable(new), structure.spaced)
-    shown = [(line, line.line(marked)) for line in visible]
-    before = _sections([text for _, text in shown], structure)
-    after = _sections(wanted.split("\n"), structure)
-    if [section[0] for section in before] != [section[0] for section in after]:
+    marked, wanted = _replace_in_text(visible, old, xml_safe(new), structure.spaced)
+    shown = [line.render(marked) for line in visible]
+    before = _sections(shown, structure.labels)
+    after = _sections(wanted.split("\n"), structure.labels)
+    if [section.label for section in before] != [section.label for section in after]:
         raise ToolError(f"Nothing was changed: the lines in square brackets must stay as they are. {structure.advice}")
     if before == after:
         raise ToolError("That changes only blank lines or table rules, which are not part of the file.")
-    remaining = iter([line for line, text in shown if not _LAYOUT_ONLY.fullmatch(text)])
-    label = lines[0]
-    for (heading, *texts), (_, *new_texts) in zip(before, after, strict=True):
-        label = next(remaining) if heading else label
-        members = [line for _ in texts if not isinstance(line := next(remaining), Label)]
-        if texts != new_texts:
-            _Section(label, members, structure, marked).change(texts, new_texts)
+
+    remaining = (line for line, text in zip(visible, shown, strict=True) if not _LAYOUT_ONLY.fullmatch(text))
+    for section, new_section in zip(before, after, strict=True):
+        label = next(remaining) if section.label else lines[0]
+        members = [line for line in islice(remaining, len(section.texts)) if not isinstance(line, Label)]
+        if section.texts != new_section.texts:
+            _SectionEditor(label, members, structure, marked).change(section.texts, new_section.texts)
 
 
-def _replaced(lines: Sequence[Line], old: str, new: str, spaced: bool) -> tuple[bool, str]:
-    """The new text, and whether it has marks. Models often quote a sentence without the marks in it."""
-    marked = outline.text(lines, True, spaced)
-    if old not in marked and old in (plain := outline.text(lines, False, spaced)):
-        return False, editing.replace(plain, old, new).text
-    return True, editing.replace(marked, old, new).text
+def _replace_in_text(lines: Sequence[Line], old: str, new: str, spaced: bool) -> tuple[bool, str]:
+    """Whether the new text has marks, and that text. Models often quote a sentence without the marks in it."""
+    with_marks = outline.render(lines, marked=True, spaced=spaced)
+    if old not in with_marks:
+        plain = outline.render(lines, marked=False, spaced=spaced)
+        if old in plain:
+            return False, editing.replace(plain, old, new).text
+    return True, editing.replace(with_marks, old, new).text
 
 
-def _sections(texts: list[str], structure: Structure) -> list[list[str]]:
-    """Each label with the lines below it."""
-    sections = [[""]]
+def _sections(texts: list[str], labels: re.Pattern[str]) -> list[_Section]:
+    sections = [_Section("")]
     for text in texts:
-        if structure.labels.fullmatch(text):
-            sections.append([text])
+        if labels.fullmatch(text):
+            sections.append(_Section(text))
         elif not _LAYOUT_ONLY.fullmatch(text):
-            sections[-1].append(text)
+            sections[-1].texts.append(text)
     return sections
 
 
-class _Section:
-    """The lines below one label."""
+class _SectionEditor:
+    """Changes the lines below one label, from top to bottom.
+
+    The label may be a paragraph whose own text looks like one.
+    """
 
     def __init__(self, label: Line, lines: Sequence[Paragraph | Row], structure: Structure, marked: bool) -> None:
-        self.label, self.lines, self.structure, self.marked = label, lines, structure, marked
-        # The line after which new ones go, and the last element that was placed there.
+        self.label = label
+        self.lines = lines
+        self.structure = structure
+        self.marked = marked
+        # The index of the old line after which new ones go, and the last element that was placed there.
         self.index = -1
         self.last: Element | None = None
 
     def change(self, texts: list[str], wanted: list[str]) -> None:
         """Turn the lines, which were shown as `texts`, into the wanted ones."""
-        origins = find_origins(texts, wanted, lambda i, j: _continues(self.lines[i], texts[i], wanted[j]))
-        for is_old, group in groupby(range(len(wanted)), key=origins.__contains__):
-            if not is_old:
-                self._add([wanted[j] for j in group])
+
+        def can_pair(old_index: int, new_index: int) -> bool:
+            return _can_become(self.lines[old_index], texts[old_index], wanted[new_index])
+
+        origins = find_origins(texts, wanted, can_pair)
+        for has_origin, new_indexes in groupby(range(len(wanted)), key=lambda index: index in origins):
+            if not has_origin:
+                self._add([wanted[index] for index in new_indexes])
                 continue
-            for j in group:
-                self.index, self.last = origins[j], self.lines[origins[j]].element
-                if texts[self.index] != wanted[j]:
-                    self._alter(self.lines[self.index], wanted[j])
-        for i in sorted(set(range(len(texts))) - set(origins.values())):
-            self._remove(self.lines[i])
+            for new_index in new_indexes:
+                self.index = origins[new_index]
+                line = self.lines[self.index]
+                self.last = line.element
+                if texts[self.index] != wanted[new_index]:
+                    self._change_line(line, wanted[new_index])
+
+        kept = set(origins.values())
+        for old_index in range(len(texts)):
+            if old_index not in kept:
+                self._remove(self.lines[old_index])
 
     def _remove(self, line: Paragraph | Row) -> None:
-        paragraphs = [line] if isinstance(line, Paragraph) else [one for cell in line.cells for one in cell]
-        if lost := next((piece for one in paragraphs for piece in one.pieces if piece.fixed), None):
-            raise ToolError(
-                f"Nothing was changed: that would remove `{one_line(lost.span.text, 80)}`, which is "
-                f"{lost.fixed and lost.fixed.what}. Keep it in its paragraph, or remove it with code."
-            )
+        for piece in line.pieces:
+            if piece.fixed:
+                raise ToolError(
+                    f"Nothing was changed: that would remove `{one_line(piece.span.text, 80)}`, which is "
+                    f"{piece.fixed.what}. Keep it in its paragraph, or remove it with code."
+                )
         self.structure.remove(line)
 
-    def _alter(self, line: Paragraph | Row, text: str) -> None:
+    def _change_line(self, line: Paragraph | Row, text: str) -> None:
         if isinstance(line, Row):
-            self._fill(line, text)
-            return
-        shown = line.inline(self.marked)
-        # A paragraph may begin with a typed "1. " and yet be no item of a list.
-        is_typed = not line.prefix and outline.PREFIX.match(shown)
-        prefix, inline = ("", text) if is_typed else split_prefix(text)
-        paragraph_edit.rewrite(line, shown, inline)
-        if kind_of(prefix, "") != kind_of(line.prefix, ""):
-            model, _ = self.structure.paragraph(kind_of(prefix, ""), self._peers())
-            _take_properties(line.element, model)
+            self._change_row(line, text)
+        else:
+            self._change_paragraph(line, text)
 
-    def _fill(self, row: Row, text: str) -> None:
+    def _change_paragraph(self, paragraph: Paragraph, text: str) -> None:
+        shown = paragraph.inline(self.marked)
+        prefix, inline = split_prefix(text)
+        # A paragraph may begin with a typed "1. " and yet be no item of a list.
+        if not paragraph.prefix and outline.PREFIX.match(shown):
+            prefix = ""
+            inline = text
+        paragraph_edit.rewrite(paragraph, shown, inline)
+        if kind_of(prefix) != kind_of(paragraph.prefix):
+            example, _ = self.structure.new_paragraph(kind_of(prefix), self._peers())
+            _copy_properties(example, paragraph.element)
+
+    def _change_row(self, row: Row, text: str) -> None:
         cells = outline.cells_of(text)
         if len(cells) != len(row.cells):
             raise ToolError(
@@ -131,67 +177,88 @@ class _Section:
                 "a cell as `\\|`. Add or remove columns with code."
             )
         for paragraphs, wanted in zip(row.cells, cells, strict=True):
-            if wanted and not paragraphs:
-                raise ToolError("Nothing was changed: that cell is merged into its neighbour, so it must stay empty.")
             if paragraphs:
-                self._fill_cell(filled(paragraphs) or paragraphs[:1], wanted)
+                self._change_cell(non_blank(paragraphs) or paragraphs[:1], wanted)
+            elif wanted:
+                raise ToolError("Nothing was changed: that cell is merged into its neighbour, so it must stay empty.")
 
-    def _fill_cell(self, paragraphs: list[Paragraph], wanted: list[str]) -> None:
+    def _change_cell(self, paragraphs: list[Paragraph], wanted: list[str]) -> None:
         shown = [paragraph.inline(self.marked) for paragraph in paragraphs]
         origins = find_origins([text.strip() for text in shown], wanted)
         last = None
-        for j, text in enumerate(wanted):
-            if j in origins:
-                i = origins[j]
-                if text != shown[i].strip():
-                    paragraph_edit.rewrite(paragraphs[i], shown[i], text)
-                last = paragraphs[i].element
+        for new_index, text in enumerate(wanted):
+            if new_index not in origins:
+                last = self._add_to_cell(paragraphs, text, after=last)
                 continue
-            element, _ = self.structure.paragraph("", paragraphs)
-            if last is None:
-                paragraphs[0].element.addprevious(element)
-            else:
-                last.addnext(element)
-            outline.append(paragraphs[0].runs, element, parse(text), paragraphs[0].usual())
-            last = element
-        for i in set(range(len(shown))) - set(origins.values()):
-            if shown[i].strip():
-                self._remove(paragraphs[i])
+            old_index = origins[new_index]
+            if text != shown[old_index].strip():
+                paragraph_edit.rewrite(paragraphs[old_index], shown[old_index], text)
+            last = paragraphs[old_index].element
+        for old_index in set(range(len(shown))) - set(origins.values()):
+            if shown[old_index].strip():
+                self._remove(paragraphs[old_index])
+
+    def _add_to_cell(self, paragraphs: list[Paragraph], text: str, after: Element | None) -> Element:
+        """Add a paragraph after an element, or else at the top of the cell, and return it."""
+        first = paragraphs[0]
+        element, _ = self.structure.new_paragraph("", paragraphs)
+        if after is None:
+            first.element.addprevious(element)
+        else:
+            after.addnext(element)
+        append_spans(first.runs, element, parse(text), first.typical_piece())
+        return element
 
     def _add(self, texts: list[str]) -> None:
-        for is_row, group in groupby(texts, key=lambda text: bool(_ROW.fullmatch(text))):
+        for is_row, group in groupby(texts, key=_is_row):
             if is_row:
-                self._add_rows(list(group), is_last=_ROW.fullmatch(texts[-1]) is not None)
+                self._add_rows(list(group), may_join_next=_is_row(texts[-1]))
                 continue
             for text in group:
-                if _IMAGE.fullmatch(text):
+                if _is_image(text):
                     self._add_blocks(text)
                 else:
                     self._add_paragraph(text)
 
-    def _add_rows(self, texts: list[str], is_last: bool) -> None:
-        above = self.lines[self.index] if self.last is not None and outline.name_of(self.last) == "tr" else None
-        below = self.lines[self.index + 1] if self.index + 1 < len(self.lines) else None
-        # The row below comes first as a model, since the one above may be the table's head.
-        if isinstance(below, Row) and is_last and (not above or above.element.getparent() is below.element.getparent()):
-            model = below
-        elif isinstance(above, Row):
-            model = above
-        else:
-            rule = "|" + "---|" * len(outline.cells_of(texts[0]))
-            self._add_blocks("\n".join([texts[0], rule, *texts[1:]]))
+    def _add_rows(self, texts: list[str], may_join_next: bool) -> None:
+        """Add rows to the table above or below, or else as a new table."""
+        above = None
+        if self.last is not None and name_of(self.last) == "tr":
+            above = self.lines[self.index]
+        # The row below comes first as an example, since the one above may be the table's head.
+        example: Paragraph | Row | None = above
+        if may_join_next:
+            example = self._row_below(above) or above
+        if not isinstance(example, Row):
+            self._add_table(texts)
             return
         for text in texts:
-            row = self.structure.row_like(model)
+            row = self.structure.new_row(example)
             if above and self.last is not None:
                 self.last.addnext(row.element)
             else:
-                model.element.addprevious(row.element)
-            self._fill(row, text)
+                example.element.addprevious(row.element)
+            self._change_row(row, text)
             self.last = row.element
 
+    def _row_below(self, above: Paragraph | Row | None) -> Row | None:
+        """The next old line, if it is a row and not in another table than the one above."""
+        if self.index + 1 >= len(self.lines):
+            return None
+        below = self.lines[self.index + 1]
+        if not isinstance(below, Row):
+            return None
+        if above and above.element.getparent() is not below.element.getparent():
+            return None
+        return below
+
+    def _add_table(self, rows: list[str]) -> None:
+        head, *body = rows
+        rule = "|" + "---|" * len(outline.cells_of(head))
+        self._add_blocks("\n".join([head, rule, *body]))
+
     def _add_blocks(self, markdown: str) -> None:
-        for element in self.structure.blocks(markdown, self._runs()):
+        for element in self.structure.new_blocks(markdown, self._runs()):
             self._place(element)
 
     def _add_paragraph(self, text: str) -> None:
@@ -201,56 +268,74 @@ class _Section:
         spans = parse(inline)
         if any(span.image for span in spans):
             raise ToolError(f"Nothing was changed: give the image in `{one_line(text_of(spans))}` a line of its own.")
-        element, peer = self.structure.paragraph(kind_of(prefix, inline), self._peers())
+        element, peer = self.structure.new_paragraph(kind_of(prefix, inline), self._peers())
+        runs = self._runs()
         self._place(element)
-        outline.append(self._runs(), element, spans, peer.usual() if peer else None)
+        append_spans(runs, element, spans, peer.typical_piece() if peer else None)
 
     def _peers(self) -> list[Paragraph]:
-        nearest = sorted(range(len(self.lines)), key=lambda i: abs(i - self.index - 0.4))
-        return [line for i in nearest if isinstance(line := self.lines[i], Paragraph)]
+        """The section's paragraphs, the nearest first. Of two that are equally near, the upper one comes first."""
+        position = self.index + 0.4
+        by_distance = sorted(enumerate(self.lines), key=lambda entry: abs(entry[0] - position))
+        return [line for _, line in by_distance if isinstance(line, Paragraph)]
 
     def _runs(self) -> Runs:
+        """What makes this section's text. A section that cannot take any is refused."""
         if isinstance(self.label, Row) or self.label.runs is None:
             raise ToolError(f"Nothing was changed: no text can be added at that place. {self.structure.advice}")
         return self.label.runs
 
     def _place(self, element: Element) -> None:
-        self._runs()
+        """Put a new element after the last one, or else at the top of the section."""
         if self.last is not None:
             _outermost(self.last).addnext(element)
         elif not isinstance(self.label, Label):
             self.label.element.addnext(element)
-        elif self.label.home is not None:
-            first, *others = self.label.home.iterchildren("{*}p", "{*}tbl", "{*}sdt", "{*}sectPr")
-            first.addprevious(element)
-            # An empty shape or header holds one blank paragraph, which would now be a blank line.
-            if not others and first.tag == element.tag and all(outline.name_of(one).endswith("Pr") for one in first):
-                self.label.home.remove(first)
+        elif self.label.container is not None:
+            _prepend(self.label.container, element)
         self.last = element
 
 
-def _continues(line: Paragraph | Row, text: str, wanted: str) -> bool:
+def _is_row(text: str) -> bool:
+    return _ROW.fullmatch(text) is not None
+
+
+def _is_image(text: str) -> bool:
+    return _IMAGE.fullmatch(text) is not None
+
+
+def _can_become(line: Paragraph | Row, text: str, wanted: str) -> bool:
     """Whether a line may become the wanted one. Other words in another kind of paragraph must not inherit its font."""
-    if any(bool(kind.fullmatch(text)) != bool(kind.fullmatch(wanted)) for kind in (_ROW, _IMAGE)):
+    if _is_row(text) != _is_row(wanted) or _is_image(text) != _is_image(wanted):
         return False
     if isinstance(line, Row) or any(piece.fixed for piece in line.pieces):
         return True
-    (prefix, inline), (new_prefix, new_inline) = split_prefix(text), split_prefix(wanted)
-    return kind_of(prefix, "") == kind_of(new_prefix, "") or inline == new_inline
+    prefix, inline = split_prefix(text)
+    new_prefix, new_inline = split_prefix(wanted)
+    return kind_of(prefix) == kind_of(new_prefix) or inline == new_inline
+
+
+def _prepend(container: Element, element: Element) -> None:
+    first, *others = container.iterchildren("{*}p", "{*}tbl", "{*}sdt", "{*}sectPr")
+    first.addprevious(element)
+    # An empty shape or header holds one blank paragraph, which would now be a blank line.
+    has_only_properties = all(name_of(child).endswith("Pr") for child in first)
+    if not others and first.tag == element.tag and has_only_properties:
+        container.remove(first)
 
 
 def _outermost(element: Element) -> Element:
     """The table around a row, or the content control that a paragraph ends, such as a table of contents."""
-    if outline.name_of(element) == "tr":
+    if name_of(element) == "tr":
         element = next(element.iterancestors("{*}tbl"))
-    while outline.name_of(element.getparent()) == "sdtContent" and element.getnext() is None:
+    while name_of(element.getparent()) == "sdtContent" and element.getnext() is None:
         element = element.getparent().getparent()
     return element
 
 
-def _take_properties(paragraph: Element, model: Element) -> None:
+def _copy_properties(source: Element, paragraph: Element) -> None:
     """Give a paragraph another's properties. A section that ends in it, or a tracked change of it, stays."""
-    properties = copy.deepcopy(model.get_or_add_pPr())
+    properties = copy.deepcopy(source.get_or_add_pPr())
     own = paragraph.get_or_add_pPr()
     properties.extend(list(own.iterchildren("{*}sectPr", "{*}pPrChange")))
     paragraph.replace(own, properties)

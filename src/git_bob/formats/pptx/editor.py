@@ -69,7 +69,7 @@ class _Slides:
     )
     spaced = False
 
-    def paragraph(self, kind: str, peers: Sequence[Paragraph]) -> tuple[Element, Paragraph | None]:
+    def new_paragraph(self, kind: str, peers: Sequence[Paragraph]) -> tuple[Element, Paragraph | None]:
         if kind.startswith(("#", ">")):
             raise ToolError(f"Nothing was changed: a shape's text has no headings or quotes. {self.advice}")
         if peer := next((peer for peer in peers if kind_of(peer.prefix, peer.inline(True)) == kind), None):
@@ -81,10 +81,10 @@ class _Slides:
             set_bullet(element, {"- ": "bullet", "1. ": "number"}.get(kind.lstrip(), ""), level)
         return element, peers[0] if peers else None
 
-    def blocks(self, markdown: str, runs: Runs) -> list[Element]:
+    def new_blocks(self, markdown: str, runs: Runs) -> list[Element]:
         raise ToolError(f"Nothing was changed: a table or picture needs a shape of its own. {self.advice}")
 
-    def row_like(self, row: Row) -> Row:
+    def new_row(self, row: Row) -> Row:
         _refuse_merged(row)
         made = copy.deepcopy(row.element)
         etree.strip_elements(made, qn("a:extLst"))
@@ -92,7 +92,7 @@ class _Slides:
         for paragraphs, copies in zip(row.cells, reader.row_of(made, runs).cells, strict=True):
             if copies:
                 copies[0].element.addprevious(paragraph := _shell(paragraphs[0].element))
-                if usual := paragraphs[0].usual():
+                if usual := paragraphs[0].typical_piece():
                     # A blank in the cell's font, which the new text then replaces.
                     paragraph.append(runs.new(" ", usual.run))
             for one in copies:

@@ -57,7 +57,7 @@ def _packed(heights: Sequence[float], room: float) -> list[list[int]]:
 
 
 def _even(heights: Sequence[float], room: float) -> list[list[int]]:
-    """As few groups as fit, filled about equally, so that the last slide does not hold one lonely line."""
+    """As few groups as fit, non_blank about equally, so that the last slide does not hold one lonely line."""
     fewest = len(_packed(heights, room))
     tries = (_packed(heights, room * percent / 100) for percent in range(50, 101, 5))
     return next(groups for groups in tries if len(groups) == fewest)

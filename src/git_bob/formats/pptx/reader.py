@@ -11,7 +11,7 @@ from pptx.shapes.group import GroupShape
 
 from git_bob.formats import limits
 from git_bob.formats.ooxml import archive, outline
-from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, filled, name_of
+from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Row, name_of, non_blank
 from git_bob.formats.pptx.metrics import TITLES, Frame, role_of
 from git_bob.formats.pptx.runs import SlideRuns
 
@@ -21,7 +21,7 @@ LABELS = re.compile(r"\[(?:Slide \d+(?:, hidden)?|Title|Text|Table|Notes|(?:Pict
 def load(data: bytes) -> Any:
     """The deck."""
     with limits.reading("PowerPoint deck"):
-        return pptx.Presentation(archive.checked(data))
+        return pptx.Presentation(archive.open_checked(data))
 
 
 def slides_of(deck: Any) -> list[Any]:
@@ -44,7 +44,7 @@ def lines_of(deck: Any) -> list[Line]:
 
 def show(data: bytes) -> str:
     """The deck's text."""
-    return outline.text(lines_of(load(data))[1:], spaced=False)
+    return outline.render(lines_of(load(data))[1:], spaced=False)
 
 
 def _slide(number: int, slide: Any) -> Iterator[Line]:
@@ -61,7 +61,7 @@ def _slide(number: int, slide: Any) -> Iterator[Line]:
             if role_of(shape) == PP_PLACEHOLDER.BODY and (body := shape.element.txBody) is not None:
                 runs = SlideRuns(notes.part)
                 yield Label("Notes", body, runs)
-                yield from filled(_paragraphs(body, runs))
+                yield from non_blank(_paragraphs(body, runs))
 
 
 def _named(kind: str, texts: list[str]) -> str:
@@ -71,7 +71,7 @@ def _named(kind: str, texts: list[str]) -> str:
 def _shape(shape: Any, runs: SlideRuns) -> Iterator[Line]:
     element = shape.element
     if (body := element.find(qn("p:txBody"))) is not None:
-        paragraphs = filled(_paragraphs(body, runs))
+        paragraphs = non_blank(_paragraphs(body, runs))
         if paragraphs or shape.is_placeholder:
             yield Label("Title" if role_of(shape) in TITLES else "Text", body, runs)
             yield from _with_prefixes(paragraphs, Frame(shape))

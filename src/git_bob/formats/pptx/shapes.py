@@ -11,7 +11,7 @@ from pptx.oxml.xmlchemy import OxmlElement
 from pptx.util import Pt
 
 from git_bob.formats.ooxml.blocks import Picture, Table, Text
-from git_bob.formats.ooxml.outline import Element, append
+from git_bob.formats.ooxml.outline import Element, append_spans
 from git_bob.formats.ooxml.pictures import Embedded
 from git_bob.formats.ooxml.spans import Span
 from git_bob.formats.pptx.metrics import LINE, POINT, Frame, line_count
@@ -81,7 +81,7 @@ def _empty_paragraph(frame: Frame, text: Text, start: int = 1) -> Element:
     if text.kind == "number" or is_item != (frame.bullet(paragraph) is not None):
         set_bullet(paragraph, text.kind if is_item else "", level, start)
     if text.kind == "code":
-        paragraph.get_or_add_pPr().space_before = Pt(8 if text.opens else 0)
+        paragraph.get_or_add_pPr().space_before = Pt(8 if text.is_first else 0)
     return paragraph
 
 
@@ -102,11 +102,13 @@ def put_text(shape: Any, texts: Sequence[Text], scale: float = 1) -> None:
     for text in texts:
         # PowerPoint counts on among neighbours with the same start, and anything between them ends the count.
         starts = {
-            level: n for level, n in starts.items() if level < text.level + (text.kind == "number" and not text.opens)
+            level: n
+            for level, n in starts.items()
+            if level < text.level + (text.kind == "number" and not text.is_first)
         }
         start = starts.setdefault(text.level, text.number) if text.kind == "number" else 1
         body.append(paragraph := _empty_paragraph(frame, text, start))
-        append(runs, paragraph, _styled(text))
+        append_spans(runs, paragraph, _styled(text))
         if _scale(text, scale) != 1 or not frame.inherited_size(paragraph):
             _set_size(paragraph, frame.size(paragraph) * _scale(text, scale))
 
@@ -121,7 +123,7 @@ def put_pictures(slide: Any, holder: Any, box: Box, pictures: Sequence[tuple[Pic
     """Pictures side by side, whole and undistorted. The first takes the placeholder's part."""
     room = (box.width - GAP * (len(pictures) - 1)) / len(pictures)
     for index, (picture, image) in enumerate(pictures):
-        width, height = image.within(room, box.height, most=3)
+        width, height = image.size_within(room, box.height, max_scale=3)
         left = box.left + index * (room + GAP) + (room - width) / 2
         place = Box(left, box.top + (box.height - height) / 2, width, height)
         shape = slide.shapes.add_picture(io.BytesIO(image.data), *place.lengths())
@@ -161,6 +163,6 @@ def put_table(slide: Any, holder: Any, box: Box, table: Table, size: float) -> N
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
             paragraph = cell.text_frame.paragraphs[0]
             paragraph.alignment = getattr(PP_ALIGN, side.upper())
-            append(runs, paragraph._p, spans)
+            append_spans(runs, paragraph._p, spans)
             _set_size(paragraph._p, size)
     _take_over(shape, holder)

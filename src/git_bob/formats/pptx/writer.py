@@ -10,7 +10,7 @@ from git_bob.core.errors import ToolError
 from git_bob.core.text import count, one_line
 from git_bob.formats.document import Location
 from git_bob.formats.ooxml.blocks import Picture, Table, Text
-from git_bob.formats.ooxml.package import describe, refuse_overwrite
+from git_bob.formats.ooxml.package import refuse_overwrite, set_properties
 from git_bob.formats.ooxml.pictures import Pictures
 from git_bob.formats.ooxml.spans import text_of
 from git_bob.formats.pptx import pagination, reader
@@ -59,7 +59,7 @@ def write(existing: bytes | None, markdown: str, location: Location) -> bytes:
             _fill(slide, page, topic.heading(number, len(pages)), pictures)
             if number == 1 and topic.notes:
                 slide.notes_slide.notes_text_frame.text = "\n".join(filter(None, topic.notes))
-    describe(deck.core_properties, next(text_of(topic.title.spans) for topic in topics if topic.title))
+    set_properties(deck.core_properties, next(text_of(topic.title.spans) for topic in topics if topic.title))
     deck.save(saved := io.BytesIO())
     return saved.getvalue()
 
