@@ -9,13 +9,17 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml.ns import qn
 
 from git_bob.formats.ooxml.outline import Element, name_of
-from git_bob.formats.ooxml.spans import Span
+from git_bob.formats.ooxml.spans import Marks, Span
 
-POINT = 12700
-LINE = 1.22
-TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE)
-FURNITURE = (PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER)
-_INSETS = {"lIns": 91440, "rIns": 91440, "tIns": 45720, "bIns": 45720}
+EMU_PER_POINT = 12700
+LINE_HEIGHT = 1.22
+TITLE_ROLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE)
+FOOTER_ROLES = (PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.SLIDE_NUMBER)
+# How much wider bold text is.
+BOLD_WIDTH = 1.07
+
+_BULLET_TAGS = ("{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
+_DEFAULT_INSETS = {"lIns": 91440, "rIns": 91440, "tIns": 45720, "bIns": 45720}
 
 
 def role_of(shape: Any) -> PP_PLACEHOLDER | None:
@@ -23,30 +27,55 @@ def role_of(shape: Any) -> PP_PLACEHOLDER | None:
     return shape.placeholder_format.type if shape.is_placeholder else None
 
 
-def _em(letter: str, is_code: bool) -> float:
-    if unicodedata.east_asian_width(letter) in "WF":
-        return 1.05
-    if is_code:
-        return 0.61
-    if letter in " iljtfr.,:;!|'()[]I":
-        return 0.32
-    return 0.92 if letter in "mwMW@%\t" else 0.7 if letter.isupper() else 0.57
+def level_of(paragraph: Element) -> int:
+    """A paragraph's depth in its list, from 0."""
+    if paragraph.pPr is None:
+        return 0
+    return int(paragraph.pPr.get("lvl", 0))
 
 
 def line_count(spans: Iterable[Span], size: float, width: float) -> int:
     """The lines that text takes when it wraps at a width."""
-    lines, used = 1, 0.0
-    room = max(width / size, 1)
+    line_ems = max(width / size, 1)
+    lines = 1
+    used = 0.0
     for span in spans:
         for word in re.findall(r"\n| +|[^ \n]+", span.text):
-            needed = sum(_em(letter, span.marks.code) for letter in word) * (1.07 if span.marks.bold else 1)
+            needed = _word_ems(word, span.marks)
             if word == "\n":
-                lines, used = lines + 1, 0
-            elif used + needed <= room or word.isspace():
+                lines += 1
+                used = 0
+            elif used + needed <= line_ems or word.isspace():
                 used += needed
             else:
-                lines, used = lines + (used > 0) + int(needed // room), needed % room
+                # The word begins a line, and is broken if it is longer than one.
+                if used > 0:
+                    lines += 1
+                full_lines, used = divmod(needed, line_ems)
+                lines += int(full_lines)
     return lines
+
+
+def _word_ems(word: str, marks: Marks) -> float:
+    """A word's width, as a multiple of the font size."""
+    ems = sum(_character_ems(character, marks.code) for character in word)
+    if marks.bold:
+        return ems * BOLD_WIDTH
+    return ems
+
+
+def _character_ems(character: str, is_code: bool) -> float:
+    if unicodedata.east_asian_width(character) in ("W", "F"):
+        return 1.05
+    if is_code:
+        return 0.61
+    if character in " iljtfr.,:;!|'()[]I":
+        return 0.32
+    if character in "mwMW@%\t":
+        return 0.92
+    if character.isupper():
+        return 0.7
+    return 0.57
 
 
 class Frame:
@@ -54,72 +83,105 @@ class Frame:
 
     def __init__(self, shape: Any) -> None:
         self.shape = shape
-        chain = [shape]
-        while (base := getattr(chain[-1], "_base_placeholder", None)) is not None:
-            chain.append(base)
-        self.bodies = [body for one in chain for body in one.element.iterfind("{*}txBody/{*}bodyPr")]
-        self.lists = [styles for one in chain for styles in one.element.iterfind("{*}txBody/{*}lstStyle")]
-        if shape.is_placeholder and role_of(shape) not in FURNITURE:
-            name = "titleStyle" if role_of(shape) in TITLES else "bodyStyle"
-            self.lists += shape.part.slide_layout.slide_master.element.findall(f"{{*}}txStyles/{{*}}{name}")
+        # Both lists have the shape's own element first, and then those that it inherits from.
+        self.body_properties: list[Element] = []
+        self.list_styles: list[Element] = []
+        source = shape
+        while source is not None:
+            self.body_properties += source.element.findall("{*}txBody/{*}bodyPr")
+            self.list_styles += source.element.findall("{*}txBody/{*}lstStyle")
+            source = getattr(source, "_base_placeholder", None)
+        if shape.is_placeholder and role_of(shape) not in FOOTER_ROLES:
+            name = "titleStyle" if role_of(shape) in TITLE_ROLES else "bodyStyle"
+            master = shape.part.slide_layout.slide_master
+            self.list_styles += master.element.findall(f"{{*}}txStyles/{{*}}{name}")
 
-    def setting(self, name: str, default: object = "") -> str:
-        """An attribute of the box."""
-        return next((str(body.get(name)) for body in self.bodies if body.get(name)), str(default))
+    def setting(self, name: str) -> str:
+        """An attribute of the box, or "" if nothing sets it."""
+        for properties in self.body_properties:
+            if properties.get(name):
+                return str(properties.get(name))
+        return ""
 
-    def margins(self) -> tuple[float, float]:
-        """The width and the height that the box keeps free of text."""
-        left, right, top, bottom = (int(self.setting(name, usual)) / POINT for name, usual in _INSETS.items())
-        return left + right, top + bottom
+    def horizontal_insets(self) -> float:
+        """The width that the box keeps free of text."""
+        return self._inset("lIns") + self._inset("rIns")
 
-    def level(self, paragraph: Element) -> int:
-        """A paragraph's depth in its list, from 0."""
-        return 0 if paragraph.pPr is None else int(paragraph.pPr.get("lvl", 0))
-
-    def _properties(self, paragraph: Element) -> Iterator[Element]:
-        yield from paragraph.iterchildren(qn("a:pPr"))
-        for styles in self.lists:
-            yield from styles.iterchildren(qn(f"a:lvl{self.level(paragraph) + 1}pPr"))
-
-    def _find(self, paragraph: Element, path: str) -> Element | None:
-        return next((found for one in self._properties(paragraph) for found in one.iterfind(path)), None)
+    def vertical_insets(self) -> float:
+        """The height that the box keeps free of text."""
+        return self._inset("tIns") + self._inset("bIns")
 
     def bullet(self, paragraph: Element) -> Element | None:
         """The element that gives a paragraph its bullet or number."""
-        names = ("{*}buNone", "{*}buChar", "{*}buAutoNum", "{*}buBlip")
-        found = next((child for one in self._properties(paragraph) for child in one.iterchildren(*names)), None)
-        return None if found is None or name_of(found) == "buNone" else found
+        for properties in self._properties(paragraph):
+            bullet = next(properties.iterchildren(*_BULLET_TAGS), None)
+            if bullet is not None:
+                return None if name_of(bullet) == "buNone" else bullet
+        return None
 
-    def size(self, paragraph: Element) -> float:
-        """The size of a paragraph's font."""
-        own = [int(properties.get("sz")) for properties in paragraph.iterfind("{*}r/{*}rPr[@sz]")]
-        usual = 32 if role_of(self.shape) in TITLES else 22 if self.shape.is_placeholder else 18
-        return max(own, default=0) / 100 or self.inherited_size(paragraph) or usual
+    def font_size(self, paragraph: Element) -> float:
+        """The size of a paragraph's font: that of its largest run, else the template's, else a guess."""
+        own_sizes = [int(properties.get("sz")) / 100 for properties in paragraph.iterfind("{*}r/{*}rPr[@sz]")]
+        return max(own_sizes, default=0) or self.inherited_font_size(paragraph) or self._usual_font_size()
 
-    def inherited_size(self, paragraph: Element) -> float | None:
+    def inherited_font_size(self, paragraph: Element) -> float | None:
         """The size that the template gives. One that LibreOffice saved gives none, and each program then guesses."""
-        found = self._find(paragraph, "{*}defRPr[@sz]")
-        return None if found is None else int(found.get("sz")) / 100
-
-    def indent(self, paragraph: Element) -> float:
-        """A paragraph's left margin."""
-        return next((int(one.get("marL")) for one in self._properties(paragraph) if one.get("marL")), 0) / POINT
-
-    def _spacing(self, paragraph: Element, name: str, line: float, default: float) -> float:
-        if (found := self._find(paragraph, f"{{*}}{name}/*")) is None:
-            return default
-        amount = found.get("val")
-        if name_of(found) == "spcPts":
-            return int(amount) / 100
-        return line * (float(amount[:-1]) / 100 if amount.endswith("%") else int(amount) / 100_000)
+        defaults = self._find(paragraph, "{*}defRPr[@sz]")
+        if defaults is None:
+            return None
+        return int(defaults.get("sz")) / 100
 
     def height(self, paragraph: Element, spans: Iterable[Span], width: float, scale: float = 1) -> float:
         """The height of a paragraph in a box of a width, with its font scaled."""
-        size = self.size(paragraph) * scale
-        line = size * LINE
+        size = self.font_size(paragraph) * scale
+        line_height = size * LINE_HEIGHT
         if self._find(paragraph, "{*}defRPr[@cap='all']") is not None:
             spans = [Span(span.text.upper(), span.marks) for span in spans]
-        weight = 1 if self._find(paragraph, "{*}defRPr[@b='1']") is None else 1.07
-        lines = line_count(spans, size * weight, width - self.margins()[0] - self.indent(paragraph))
-        around = sum(self._spacing(paragraph, name, line, 0) for name in ("spcBef", "spcAft"))
-        return lines * self._spacing(paragraph, "lnSpc", line, line) + around
+        if self._find(paragraph, "{*}defRPr[@b='1']") is not None:
+            size *= BOLD_WIDTH
+        lines = line_count(spans, size, width - self.horizontal_insets() - self._indent(paragraph))
+        space_before = self._spacing(paragraph, "spcBef", line_height, default=0)
+        space_after = self._spacing(paragraph, "spcAft", line_height, default=0)
+        line_spacing = self._spacing(paragraph, "lnSpc", line_height, default=line_height)
+        return lines * line_spacing + (space_before + space_after)
+
+    def _inset(self, name: str) -> float:
+        return int(self.setting(name) or _DEFAULT_INSETS[name]) / EMU_PER_POINT
+
+    def _usual_font_size(self) -> float:
+        if role_of(self.shape) in TITLE_ROLES:
+            return 32
+        if self.shape.is_placeholder:
+            return 22
+        return 18
+
+    def _properties(self, paragraph: Element) -> Iterator[Element]:
+        """The paragraph's own properties, and then those that it inherits."""
+        yield from paragraph.iterchildren(qn("a:pPr"))
+        for styles in self.list_styles:
+            yield from styles.iterchildren(qn(f"a:lvl{level_of(paragraph) + 1}pPr"))
+
+    def _find(self, paragraph: Element, path: str) -> Element | None:
+        for properties in self._properties(paragraph):
+            found = properties.find(path)
+            if found is not None:
+                return found
+        return None
+
+    def _indent(self, paragraph: Element) -> float:
+        for properties in self._properties(paragraph):
+            if properties.get("marL"):
+                return int(properties.get("marL")) / EMU_PER_POINT
+        return 0
+
+    def _spacing(self, paragraph: Element, name: str, line_height: float, default: float) -> float:
+        """A spacing in points. The file gives it in hundredths of a point, or as a part of a line."""
+        spacing = self._find(paragraph, f"{{*}}{name}/*")
+        if spacing is None:
+            return default
+        amount = spacing.get("val")
+        if name_of(spacing) == "spcPts":
+            return int(amount) / 100
+        if amount.endswith("%"):
+            return line_height * (float(amount.removesuffix("%")) / 100)
+        return line_height * (int(amount) / 100_000)

@@ -16,6 +16,15 @@ from git_bob.formats.ooxml.spans import CODE_FONT, Marks, Span
 _BASELINES = {"sup": "30000", "sub": "-25000", "": "0"}
 
 
+def _script_of(properties: Element) -> str:
+    baseline = float(properties.get("baseline", "0").rstrip("%"))
+    if baseline > 0:
+        return "sup"
+    if baseline < 0:
+        return "sub"
+    return ""
+
+
 class SlideRuns:
     """The runs of one slide, or of its notes."""
 
@@ -25,7 +34,8 @@ class SlideRuns:
     def pieces(self, paragraph: Element) -> Iterator[Piece]:
         """A paragraph's text."""
         for child in paragraph:
-            name, node = name_of(child), child.find(qn("a:t"))
+            name = name_of(child)
+            node = child.find(qn("a:t"))
             text = "" if node is None else re.sub("[\r\n]", " ", node.text or "")
             if name == "br":
                 yield Piece(Span("\n"), child, child)
@@ -37,30 +47,37 @@ class SlideRuns:
                 yield Piece(Span("[equation]"), child, child, Fixed("an equation", child))
 
     def _marks(self, run: Element) -> Marks:
-        if (properties := run.rPr) is None:
+        properties = run.rPr
+        if properties is None:
             return Marks()
-        baseline = float(properties.get("baseline", "0").rstrip("%"))
         return Marks(
             bold=properties.get("b") in ("1", "true"),
             italic=properties.get("i") in ("1", "true"),
             strike=properties.get("strike", "noStrike") != "noStrike",
             code=properties.latin is not None and properties.latin.get("typeface") == CODE_FONT,
-            script="sup" if baseline > 0 else "sub" if baseline < 0 else "",
+            script=_script_of(properties),
             link=self._link(run),
         )
 
     def _link(self, run: Element) -> str:
         click = run.find(f"{qn('a:rPr')}/{qn('a:hlinkClick')}")
-        relation = None if click is None else self.part.rels.get(click.get(qn("r:id")))
-        return str(relation.target_ref) if relation and relation.is_external else ""
+        if click is None:
+            return ""
+        relation = self.part.rels.get(click.get(qn("r:id")))
+        if relation and relation.is_external:
+            return str(relation.target_ref)
+        return ""
 
     def new(self, text: str, like: Element | None) -> Element:
         """A run or a line break, in the format of another run."""
         run: Element = OxmlElement("a:br" if text == "\n" else "a:r")
-        if like is not None and (properties := like.find(qn("a:rPr"))) is not None:
-            run.append(copy.deepcopy(properties))
+        if like is not None:
+            properties = like.find(qn("a:rPr"))
+            if properties is not None:
+                run.append(copy.deepcopy(properties))
         if text != "\n":
-            run.append(node := OxmlElement("a:t"))
+            node = OxmlElement("a:t")
+            run.append(node)
             node.text = text
         return run
 
@@ -71,20 +88,25 @@ class SlideRuns:
         if not changes:
             return
         properties = run.get_or_add_rPr()
-        for name in changes.keys() & {"bold", "italic"}:
-            setattr(Font(properties), name, changes[name] or None)
+        font = Font(properties)
+        if "bold" in changes:
+            font.bold = changes["bold"] or None
+        if "italic" in changes:
+            font.italic = changes["italic"] or None
         if "strike" in changes:
             properties.set("strike", "sngStrike" if changes["strike"] else "noStrike")
         if "code" in changes:
-            Font(properties).name = CODE_FONT if changes["code"] else None
+            font.name = CODE_FONT if changes["code"] else None
         if "script" in changes:
             properties.set("baseline", _BASELINES[changes["script"]])
         if "link" in changes:
             properties._remove_hlinkClick()
-            if address := changes["link"]:
-                properties.add_hlinkClick(self.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True))
+            if changes["link"]:
+                relation_id = self.part.relate_to(changes["link"], RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+                properties.add_hlinkClick(relation_id)
 
     def tidy(self, paragraph: Element) -> None:
         """Move text that was put after the paragraph's end mark before it, where PowerPoint demands it."""
-        if (ending := paragraph.find(qn("a:endParaRPr"))) is not None:
-            paragraph.append(ending)
+        end_mark = paragraph.find(qn("a:endParaRPr"))
+        if end_mark is not None:
+            paragraph.append(end_mark)

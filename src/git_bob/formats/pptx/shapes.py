@@ -1,7 +1,7 @@
 """Putting text, pictures and tables into a slide's placeholders."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,12 +14,19 @@ from git_bob.formats.ooxml.blocks import Picture, Table, Text
 from git_bob.formats.ooxml.outline import Element, append_spans
 from git_bob.formats.ooxml.pictures import Embedded
 from git_bob.formats.ooxml.spans import Span
-from git_bob.formats.pptx.metrics import LINE, POINT, Frame, line_count
+from git_bob.formats.pptx.metrics import BOLD_WIDTH, EMU_PER_POINT, LINE_HEIGHT, Frame, line_count
 from git_bob.formats.pptx.runs import SlideRuns
 
-GAP = 12
+MAX_LIST_LEVEL = 8
 _CODE_SCALE = 0.72
-_STEP = 27
+_MAX_START_NUMBER = 32767
+
+# In points.
+GAP = 12
+_INDENT = 27
+_HANGING_INDENTS = {"bullet": _INDENT, "number": _INDENT + 9}
+_CELL_HORIZONTAL_PADDING = 14.4
+_CELL_VERTICAL_PADDING = 9
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,9 @@ class Box:
     @classmethod
     def of(cls, shape: Any) -> "Box":
         """Where a shape is."""
-        return cls(*((length or 0) / POINT for length in (shape.left, shape.top, shape.width, shape.height)))
+        lengths = (shape.left, shape.top, shape.width, shape.height)
+        points = [(length or 0) / EMU_PER_POINT for length in lengths]
+        return cls(*points)
 
     def lengths(self) -> tuple[Pt, Pt, Pt, Pt]:
         """The box as python-pptx takes it."""
@@ -42,44 +51,66 @@ class Box:
 
     def split(self, height: float) -> tuple["Box", "Box"]:
         """The upper part of a height, and what is left below it."""
-        return replace(self, height=height), replace(
-            self, top=self.top + height + GAP, height=self.height - height - GAP
-        )
+        upper = replace(self, height=height)
+        lower = replace(self, top=self.top + height + GAP, height=self.height - height - GAP)
+        return upper, lower
+
+
+def move_to(shape: Any, box: Box) -> None:
+    """Give a shape the place and size of a box."""
+    shape.left, shape.top, shape.width, shape.height = box.lengths()
 
 
 def set_bullet(paragraph: Element, kind: str, level: int, start: int = 1) -> None:
     """Give a paragraph a `bullet`, a `number` or neither, whatever its shape would give it."""
     properties = paragraph.get_or_add_pPr()
     properties.lvl = level
-    hanging = {"bullet": _STEP, "number": _STEP + 9}.get(kind, 0)
-    properties.attrib.update({"marL": str((_STEP * level + hanging) * POINT), "indent": str(-hanging * POINT)})
+    hanging = _HANGING_INDENTS.get(kind, 0)
+    properties.set("marL", str((_INDENT * level + hanging) * EMU_PER_POINT))
+    properties.set("indent", str(-hanging * EMU_PER_POINT))
     if kind == "number":
-        properties.append(_made("a:buFont", typeface="+mj-lt"))
-        properties.append(_made("a:buAutoNum", type="arabicPeriod", startAt=str(min(max(start, 1), 32767))))
+        start = min(max(start, 1), _MAX_START_NUMBER)
+        properties.append(_element("a:buFont", typeface="+mj-lt"))
+        properties.append(_element("a:buAutoNum", type="arabicPeriod", startAt=str(start)))
+    elif kind == "bullet":
+        properties.append(_element("a:buChar", char="\N{BULLET}"))
     else:
-        properties.append(_made("a:buChar", char="\u2022") if kind else _made("a:buNone"))
+        properties.append(_element("a:buNone"))
 
 
-def _made(tag: str, **attributes: str) -> Element:
+def _element(tag: str, **attributes: str) -> Element:
     element = OxmlElement(tag)
     element.attrib.update(attributes)
     return element
 
 
-def _styled(text: Text) -> list[Span]:
-    emphasis: dict[str, Any] = {"heading": {"bold": True}, "quote": {"italic": True}}.get(text.kind, {})
-    return [replace(span, marks=replace(span.marks, **emphasis)) for span in text.spans]
+def _styled_spans(text: Text) -> list[Span]:
+    """A paragraph's spans, bold for a heading and italic for a quote: a shape has no paragraph styles."""
+    if text.kind == "heading":
+        return [replace(span, marks=replace(span.marks, bold=True)) for span in text.spans]
+    if text.kind == "quote":
+        return [replace(span, marks=replace(span.marks, italic=True)) for span in text.spans]
+    return list(text.spans)
+
+
+def _level(text: Text) -> int:
+    """A paragraph's level as PowerPoint counts it, where the items of an outermost list have 0."""
+    if text.kind == "heading":
+        return 0
+    if text.is_item:
+        return min(text.level - 1, MAX_LIST_LEVEL)
+    return min(text.level, MAX_LIST_LEVEL)
 
 
 def _empty_paragraph(frame: Frame, text: Text, start: int = 1) -> Element:
     paragraph: Element = OxmlElement("a:p")
-    is_item = text.kind in ("bullet", "number")
-    level = 0 if text.kind == "heading" else min(text.level - is_item, 8)
+    level = _level(text)
     if level:
         paragraph.get_or_add_pPr().lvl = level
     # The template's own bullets and margins stay wherever they are what is needed.
-    if text.kind == "number" or is_item != (frame.bullet(paragraph) is not None):
-        set_bullet(paragraph, text.kind if is_item else "", level, start)
+    inherits_bullet = frame.bullet(paragraph) is not None
+    if text.kind == "number" or text.is_item != inherits_bullet:
+        set_bullet(paragraph, text.kind if text.is_item else "", level, start)
     if text.kind == "code":
         paragraph.get_or_add_pPr().space_before = Pt(8 if text.is_first else 0)
     return paragraph
@@ -87,82 +118,99 @@ def _empty_paragraph(frame: Frame, text: Text, start: int = 1) -> Element:
 
 def text_height(frame: Frame, text: Text, width: float, scale: float) -> float:
     """The height of a paragraph in a placeholder."""
-    return frame.height(_empty_paragraph(frame, text), _styled(text), width, _scale(text, scale))
+    return frame.height(_empty_paragraph(frame, text), _styled_spans(text), width, _font_scale(text, scale))
 
 
-def _scale(text: Text, scale: float) -> float:
+def _font_scale(text: Text, scale: float) -> float:
     return scale * _CODE_SCALE if text.kind == "code" else scale
 
 
 def put_text(shape: Any, texts: Sequence[Text], scale: float = 1) -> None:
     """Fill a placeholder. Fonts get a size of their own only if they are scaled, or the template has none."""
-    frame, runs, body = Frame(shape), SlideRuns(shape.part), shape.element.get_or_add_txBody()
+    frame = Frame(shape)
+    runs = SlideRuns(shape.part)
+    body = shape.element.get_or_add_txBody()
     body.clear_content()
+    for text, start in zip(texts, _start_numbers(texts), strict=True):
+        paragraph = _empty_paragraph(frame, text, start)
+        body.append(paragraph)
+        append_spans(runs, paragraph, _styled_spans(text))
+        font_scale = _font_scale(text, scale)
+        if font_scale != 1 or not frame.inherited_font_size(paragraph):
+            _set_font_size(paragraph, frame.font_size(paragraph) * font_scale)
+
+
+def _start_numbers(texts: Sequence[Text]) -> Iterator[int]:
+    """For each paragraph, the number at which its count starts.
+
+    PowerPoint counts on among neighbours with the same start, and anything between them ends the count.
+    """
     starts: dict[int, int] = {}
     for text in texts:
-        # PowerPoint counts on among neighbours with the same start, and anything between them ends the count.
-        starts = {
-            level: n
-            for level, n in starts.items()
-            if level < text.level + (text.kind == "number" and not text.is_first)
-        }
-        start = starts.setdefault(text.level, text.number) if text.kind == "number" else 1
-        body.append(paragraph := _empty_paragraph(frame, text, start))
-        append_spans(runs, paragraph, _styled(text))
-        if _scale(text, scale) != 1 or not frame.inherited_size(paragraph):
-            _set_size(paragraph, frame.size(paragraph) * _scale(text, scale))
+        starts = {level: start for level, start in starts.items() if level <= text.level}
+        if text.kind != "number" or text.is_first:
+            starts.pop(text.level, None)
+        if text.kind == "number":
+            yield starts.setdefault(text.level, text.number)
+        else:
+            yield 1
 
 
-def _set_size(paragraph: Element, size: float) -> None:
-    runs = [run.get_or_add_rPr() for run in paragraph.iterchildren(qn("a:r"), qn("a:br"))]
-    for properties in (*runs, paragraph.get_or_add_endParaRPr()):
-        properties.sz = max(int(size * 2), 2) * 50
+def _set_font_size(paragraph: Element, size: float) -> None:
+    """Set the size of all text, rounded down to half a point. The file counts in hundredths."""
+    half_points = max(int(size * 2), 2)
+    for run in paragraph.iterchildren(qn("a:r"), qn("a:br")):
+        run.get_or_add_rPr().sz = half_points * 50
+    paragraph.get_or_add_endParaRPr().sz = half_points * 50
 
 
-def put_pictures(slide: Any, holder: Any, box: Box, pictures: Sequence[tuple[Picture, Embedded]]) -> None:
-    """Pictures side by side, whole and undistorted. The first takes the placeholder's part."""
-    room = (box.width - GAP * (len(pictures) - 1)) / len(pictures)
+def put_pictures(slide: Any, placeholder: Any, box: Box, pictures: Sequence[tuple[Picture, Embedded]]) -> None:
+    """Add pictures side by side, whole and undistorted. The first takes the placeholder's part."""
+    slot_width = (box.width - GAP * (len(pictures) - 1)) / len(pictures)
     for index, (picture, image) in enumerate(pictures):
-        width, height = image.size_within(room, box.height, max_scale=3)
-        left = box.left + index * (room + GAP) + (room - width) / 2
+        width, height = image.size_within(slot_width, box.height, max_scale=3)
+        left = box.left + index * (slot_width + GAP) + (slot_width - width) / 2
         place = Box(left, box.top + (box.height - height) / 2, width, height)
         shape = slide.shapes.add_picture(io.BytesIO(image.data), *place.lengths())
         shape.element.find(".//{*}cNvPr").set("descr", picture.description)
         if index == 0:
-            _take_over(shape, holder)
+            _replace_placeholder(shape, placeholder)
 
 
-def _take_over(shape: Any, holder: Any) -> None:
-    """python-pptx fills only placeholders made for pictures or tables, and layouts mostly have general ones."""
-    if holder is not None:
-        shape.element.find(".//{*}nvPr").insert(0, holder.element.ph)
-        holder.element.getparent().remove(holder.element)
+def _replace_placeholder(shape: Any, placeholder: Any) -> None:
+    """Let a shape take a placeholder's part.
+
+    python-pptx fills only placeholders made for pictures or tables, and layouts mostly have general ones.
+    """
+    if placeholder is not None:
+        shape.element.find(".//{*}nvPr").insert(0, placeholder.element.ph)
+        placeholder.element.getparent().remove(placeholder.element)
 
 
 def row_heights(table: Table, width: float, size: float) -> list[float]:
     """The height of each row."""
-    widths = [width * share - 14.4 for share in table.shares]
-    return [
-        max(line_count(cell, size * (1.07 if index == 0 else 1), room) for cell, room in zip(row, widths, strict=True))
-        * size
-        * LINE
-        + 9
-        for index, row in enumerate(table.rows)
-    ]
+    widths = [width * share - _CELL_HORIZONTAL_PADDING for share in table.shares]
+    heights = []
+    for index, row in enumerate(table.rows):
+        # The head is bold.
+        wrap_size = size * BOLD_WIDTH if index == 0 else size
+        lines = max(line_count(cell, wrap_size, cell_width) for cell, cell_width in zip(row, widths, strict=True))
+        heights.append(lines * size * LINE_HEIGHT + _CELL_VERTICAL_PADDING)
+    return heights
 
 
-def put_table(slide: Any, holder: Any, box: Box, table: Table, size: float) -> None:
-    """A table at the top of a box."""
+def put_table(slide: Any, placeholder: Any, box: Box, table: Table, size: float) -> None:
+    """Add a table at the top of a box."""
     shape = slide.shapes.add_table(len(table.rows), len(table.alignments), *box.lengths())
     runs = SlideRuns(slide.part)
     for column, share in zip(shape.table.columns, table.shares, strict=True):
         column.width = Pt(box.width * share)
     for row, cells, height in zip(shape.table.rows, table.rows, row_heights(table, box.width, size), strict=True):
         row.height = Pt(height)
-        for cell, spans, side in zip(row.cells, cells, table.alignments, strict=True):
+        for cell, spans, alignment in zip(row.cells, cells, table.alignments, strict=True):
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
             paragraph = cell.text_frame.paragraphs[0]
-            paragraph.alignment = getattr(PP_ALIGN, side.upper())
+            paragraph.alignment = getattr(PP_ALIGN, alignment.upper())
             append_spans(runs, paragraph._p, spans)
-            _set_size(paragraph._p, size)
-    _take_over(shape, holder)
+            _set_font_size(paragraph._p, size)
+    _replace_placeholder(shape, placeholder)

@@ -30,8 +30,7 @@ class Topic:
             self.notes.append(_without_cue(block.text))
         elif isinstance(block, Text) and (self.in_notes or _begins_notes(block)):
             self.in_notes = True
-            sign = {"bullet": "- ", "number": f"{block.number}. "}.get(block.kind, "")
-            self.notes.append(sign + _without_cue(text_of(block.spans)))
+            self.notes.append(_item_prefix(block) + _without_cue(text_of(block.spans)))
         else:
             self.content.append(block)
 
@@ -39,8 +38,10 @@ class Topic:
         """The title of one of the topic's slides."""
         if self.title is None:
             return None
-        counter = (Span(f" ({page}/{pages})"),) if pages > 1 else ()
-        return replace(self.title, kind="body", level=0, spans=self.title.spans + counter)
+        spans = self.title.spans
+        if pages > 1:
+            spans += (Span(f" ({page}/{pages})"),)
+        return replace(self.title, kind="body", level=0, spans=spans)
 
 
 def _begins_notes(text: Text) -> bool:
@@ -48,7 +49,17 @@ def _begins_notes(text: Text) -> bool:
 
 
 def _without_cue(text: str) -> str:
-    return text[cue.end() :] if (cue := _NOTES.match(text)) else text
+    """The text without a leading "Notes:"."""
+    cue = _NOTES.match(text)
+    return text[cue.end() :] if cue else text
+
+
+def _item_prefix(text: Text) -> str:
+    if text.kind == "bullet":
+        return "- "
+    if text.kind == "number":
+        return f"{text.number}. "
+    return ""
 
 
 def topics_of(markdown: str) -> list[Topic]:
@@ -56,12 +67,14 @@ def topics_of(markdown: str) -> list[Topic]:
     # To Markdown, `---` right below a line makes that a heading. Who writes slides means a new slide.
     content = blocks.parse(markdown, underlined_headings=False)
     levels = [block.level for block in content if isinstance(block, Text) and block.kind == "heading"]
-    deepest = max(min(levels, default=2), 2)
+    # `#` and `##` begin a slide. In a text without those, its highest headings do.
+    max_title_level = max(min(levels, default=2), 2)
     topics = [Topic()]
     for block in content:
+        needs_title = topics[-1] == Topic()
         if isinstance(block, Rule):
             topics.append(Topic())
-        elif isinstance(block, Text) and block.kind == "heading" and (block.level <= deepest or topics[-1] == Topic()):
+        elif isinstance(block, Text) and block.kind == "heading" and (block.level <= max_title_level or needs_title):
             topics.append(Topic(block))
         else:
             topics[-1].add(block)
