@@ -25,6 +25,7 @@ def load(data: bytes) -> Json:
         for cell in notebook["cells"]:
             if not isinstance(cell["cell_type"], str) or not isinstance(cell.get("outputs", []), list):
                 raise ValueError("a cell has a wrong type or wrong outputs")
+            # This raises for a source that is no text.
             source_of(cell)
         return notebook
 
@@ -48,7 +49,7 @@ def save(notebook: Json, original: bytes) -> bytes:
 
 
 def joined(text: str | list[str]) -> str:
-    """A notebook holds a text either whole or as a list of lines."""
+    """A text as one string. A notebook holds it either whole or as a list of lines."""
     return "".join(text)
 
 
@@ -69,20 +70,30 @@ def code_of(data: bytes) -> list[str]:
 def with_outputs(original: bytes, executed: bytes) -> bytes:
     """The original, with the outputs and execution counts of an executed copy."""
     notebook = load(original)
-    cells, ran = _code_cells(notebook), _code_cells(load(executed))
-    if len(cells) != len(ran):
-        raise ToolError(f"The executed notebook has {len(ran)} code cells, and the original has {len(cells)}.")
-    for cell, result in zip(cells, ran, strict=True):
+    cells = _code_cells(notebook)
+    results = _code_cells(load(executed))
+    if len(cells) != len(results):
+        raise ToolError(f"The executed notebook has {len(results)} code cells, and the original has {len(cells)}.")
+    for cell, result in zip(cells, results, strict=True):
         cell.update(execution_count=result.get("execution_count"), outputs=result.get("outputs", []))
     return save(notebook, original)
 
 
 def plots(data: bytes) -> list[Image]:
     """The PNG and JPEG outputs, in order and unscaled. An output that has both counts once."""
-    found = []
+    images = []
     with limits.reading("notebook"):
-        for output in (output for cell in _code_cells(load(data)) for output in cell.get("outputs", [])):
-            bundle = output.get("data", {})
-            if kind := next((kind for kind in ("image/png", "image/jpeg") if kind in bundle), None):
-                found.append(Image(kind, base64.b64decode(joined(bundle[kind]))))
-    return found
+        for cell in _code_cells(load(data)):
+            for output in cell.get("outputs", []):
+                image = _plot_of(output)
+                if image is not None:
+                    images.append(image)
+    return images
+
+
+def _plot_of(output: Json) -> Image | None:
+    bundle = output.get("data", {})
+    for media_type in ("image/png", "image/jpeg"):
+        if media_type in bundle:
+            return Image(media_type, base64.b64decode(joined(bundle[media_type])))
+    return None
