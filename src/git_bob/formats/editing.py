@@ -11,11 +11,16 @@ from git_bob.core.text import clip
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+# A comment in any common language, or a line that begins with an ellipsis. The group is its text.
 _COMMENT = re.compile(r"(?m)(?:^[ \t{]*(?:--|%|;|\(|\[|(?=\.\.\.|…))|(?:^|[ \t{])(?:#|//|/\*|<!--))(.{0,200})$")
-_WHAT = r"\b(?:rest|remainder|remaining|existing|previous|other|original)\b"
-_STAYS = r"\b(?:unchanged|the same|as before|omitted)\b"
+_OTHER_CODE = r"\b(?:rest|remainder|remaining|existing|previous|other|original)\b"
+_UNCHANGED = r"\b(?:unchanged|the same|as before|omitted)\b"
+_ELLIPSIS = r"(?:\.\.\.|…)"
 _PLACEHOLDER = re.compile(
-    rf"(?:\.\.\.|…).*(?:{_WHAT}|{_STAYS})|(?:{_WHAT}|{_STAYS}).*(?:\.\.\.|…)|{_WHAT}.*{_STAYS}\W*$|omitted for brevity"
+    rf"{_ELLIPSIS}.*(?:{_OTHER_CODE}|{_UNCHANGED})"
+    rf"|(?:{_OTHER_CODE}|{_UNCHANGED}).*{_ELLIPSIS}"
+    rf"|{_OTHER_CODE}.*{_UNCHANGED}\W*$"
+    r"|omitted for brevity"
     r"|^\W*(?:the )?(?:rest of \w+ (?:code|file|class|function|module|implementation)|existing code)(?: here)?\W*$",
     re.IGNORECASE,
 )
@@ -28,6 +33,25 @@ class Edit:
     text: str
     first: int
     last: int
+
+
+@dataclass(frozen=True)
+class _Replacement:
+    """A range of a text, and what goes in its place."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class _IndentedMatch:
+    """Whole lines that equal a quote, except that they are indented by `actual` where the quote has `quoted`."""
+
+    start: int
+    end: int
+    quoted: str
+    actual: str
 
 
 def lines_of(text: str) -> list[str]:
@@ -58,18 +82,27 @@ def refuse_placeholder(new: str, replaced: str) -> None:
 
 
 def replace(text: str, old: str, new: str, shift: bool = False) -> Edit:
-    """Replace the one occurrence of `old`, whatever its line ends and its depth of indentation."""
-    plain, old, new = unix(text), unix(old), unix(new)
+    """Replace the one occurrence of `old`, whatever its line ends and its depth of indentation.
+
+    An exact match is replaced literally. With `shift`, one that lacks its line's indentation is taken for a quote
+    that has lost it, if the later lines of `new` look as if they had lost it too.
+    """
+    old = unix(old)
+    new = unix(new)
     if not old:
         raise ToolError("`old` is empty. Quote the text to replace, or create a file with write_file.")
     if old == new:
         raise ToolError("`old` and `new` are the same, so nothing would change.")
     refuse_placeholder(new, old)
-    start, end, new = locate(plain, old, new, shift)
-    first = plain.count("\n", 0, start) + 1
-    start, end = _offset(text, start), _offset(text, end)
-    changed = text[:start] + _with_line_ends(new, text[start:end], _line_end_near(text, start)) + text[end:]
-    return Edit(changed, first, first + new.removesuffix("\n").count("\n"))
+
+    plain = unix(text)
+    replacement = _locate(plain, old, new, shift)
+    start = _original_offset(text, replacement.start)
+    end = _original_offset(text, replacement.end)
+    inserted = _with_line_ends(replacement.text, text[start:end], _line_end_near(text, start))
+    first = _line_number(plain, replacement.start)
+    last = first + replacement.text.removesuffix("\n").count("\n")
+    return Edit(text[:start] + inserted + text[end:], first, last)
 
 
 def rewrite(text: str, new: str) -> str:
@@ -77,103 +110,147 @@ def rewrite(text: str, new: str) -> str:
     new = unix(new)
     refuse_placeholder(new, text)
     if text and new:
-        new = new.removesuffix("\n") + ("\n" if text.endswith(("\n", "\r")) else "")
-    ends = Counter(_LINE_END.findall(text)).most_common(1)
-    return _with_line_ends(new, text, ends[0][0] if ends else "\n")
-
-
-def locate(text: str, old: str, new: str, shift: bool = False) -> tuple[int, int, str]:
-    """Where `old` is in a text with plain line feeds, and `new` indented to fit there.
-
-    An exact match is replaced literally. With `shift`, one that lacks its line's indentation is taken for a quote
-    that has lost it, if the later lines of `new` look as if they had lost it too.
-    """
-    exact = [match.start() for match in re.finditer(f"(?={re.escape(old)})", text)]
-    if len(exact) > 1:
-        raise _ambiguous(text, exact)
-    lead = text[text.rfind("\n", 0, exact[0]) + 1 : exact[0]] if exact else ""
-    if lead.isspace() and old.endswith("\n") and not new:
-        # Whole lines go, so the first one's indentation must not be left to the next.
-        return exact[0] - len(lead), exact[0] + len(old), ""
-    doubtful = shift and lead.isspace() and "\n" not in old.strip("\n") and _lost_indentation(new, lead)
-    shifted = _shifted_matches(text, old) if doubtful or not exact else []
-    if exact and not shifted:
-        return exact[0], exact[0] + len(old), new
-    if not shifted:
-        raise ToolError(f"`old` is not in the file. {_nearest(text, old)}")
-    if len(shifted) > 1:
-        raise _ambiguous(text, [start for start, *_ in shifted])
-    start, end, have, want = shifted[0]
-    new = "".join(_reindent(line, have, want) for line in lines_of(new))
-    if old.endswith("\n") and not text.endswith("\n", 0, end):
         new = new.removesuffix("\n")
-    return start, end, new
+        if text.endswith(("\n", "\r")):
+            new += "\n"
+    return _with_line_ends(new, text, _usual_line_end(text))
 
 
-def _lost_indentation(new: str, lead: str) -> bool:
-    """Whether the later lines of `new` are written as if the line that it replaces had no indentation `lead`."""
-    later = [line for line in new.split("\n")[1:] if line.strip()]
-    return any(not line.startswith(lead) for line in later) or (
-        len(later) == 1 and _indentation(later[0]) == lead and new.split("\n")[0].rstrip().endswith(":")
-    )
+def _locate(text: str, old: str, new: str, shift: bool) -> _Replacement:
+    """Where `old` is in a text with plain line feeds, and `new` indented to fit there."""
+    starts = [match.start() for match in re.finditer(f"(?={re.escape(old)})", text)]
+    if len(starts) > 1:
+        raise _ambiguous(text, starts)
+    if not starts:
+        reindented = _locate_reindented(text, old, new)
+        if reindented is None:
+            raise ToolError(f"`old` is not in the file. {_nearest_lines(text, old)}")
+        return reindented
+
+    start = starts[0]
+    end = start + len(old)
+    line_start = text.rfind("\n", 0, start) + 1
+    indentation = text[line_start:start]
+    literal = _Replacement(start, end, new)
+    if not indentation.isspace():
+        return literal
+    if old.endswith("\n") and not new:
+        # Whole lines go, so the first one's indentation must not be left to the next.
+        return _Replacement(line_start, end, "")
+    is_one_line = "\n" not in old.strip("\n")
+    if shift and is_one_line and _has_lost_indentation(new, indentation):
+        return _locate_reindented(text, old, new) or literal
+    return literal
+
+
+def _locate_reindented(text: str, old: str, new: str) -> _Replacement | None:
+    """Where `old` is at any depth of indentation, and `new` moved to that depth."""
+    matches = _indented_matches(text, old)
+    if not matches:
+        return None
+    if len(matches) > 1:
+        raise _ambiguous(text, [match.start for match in matches])
+    match = matches[0]
+    new = "".join(_reindent(line, match.quoted, match.actual) for line in lines_of(new))
+    if old.endswith("\n") and not text.endswith("\n", 0, match.end):
+        new = new.removesuffix("\n")
+    return _Replacement(match.start, match.end, new)
+
+
+def _has_lost_indentation(new: str, indentation: str) -> bool:
+    """Whether the later lines of `new` are written as if the line that it replaces were not indented."""
+    first, *rest = new.split("\n")
+    later = [line for line in rest if line.strip()]
+    if any(not line.startswith(indentation) for line in later):
+        return True
+    # The body of a block that the first line opens would have to be deeper.
+    return len(later) == 1 and _indentation(later[0]) == indentation and first.rstrip().endswith(":")
 
 
 def _indentation(line: str) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _shifted_matches(text: str, old: str) -> list[tuple[int, int, str, str]]:
-    """Runs of whole lines that equal `old` once each line's indentation `have` is swapped for `want`."""
-    wanted = old.removesuffix("\n").split("\n")
-    filled = [line for line in wanted if line.strip()]
-    if not filled:
+def _indented_matches(text: str, old: str) -> list[_IndentedMatch]:
+    """The places where `old` stands as whole lines, all moved to the left or right by the same amount."""
+    old_lines = old.removesuffix("\n").split("\n")
+    indentations = [_indentation(line) for line in old_lines if line.strip()]
+    if not indentations:
         return []
-    pattern = r"\n".join(rf"([ \t]*){re.escape(line.strip())}[ \t]*" if line.strip() else r"[ \t]*" for line in wanted)
-    tail = r"(?:\n|\Z)" if old.endswith("\n") else "$"
-    have = min(map(_indentation, filled), key=len)
-    found = []
-    for match in re.finditer(f"^(?=({pattern}{tail}))", text, re.MULTILINE):
-        depths = match.groups()[1:]
-        want = min(depths, key=len)
-        if all(want + _indentation(line)[len(have) :] == depth for line, depth in zip(filled, depths, strict=True)):
-            found.append((*match.span(1), have, want))
-    return found
+    quoted = min(indentations, key=len)
+    pattern = r"\n".join(map(_line_pattern, old_lines))
+    pattern += r"(?:\n|\Z)" if old.endswith("\n") else "$"
+
+    matches = []
+    for match in re.finditer(f"^(?=({pattern}))", text, re.MULTILINE):
+        found = list(match.groups()[1:])
+        actual = min(found, key=len)
+        expected = [actual + indentation[len(quoted) :] for indentation in indentations]
+        if found == expected:
+            matches.append(_IndentedMatch(match.start(1), match.end(1), quoted, actual))
+    return matches
 
 
-def _reindent(line: str, have: str, want: str) -> str:
+def _line_pattern(line: str) -> str:
+    """A pattern for a line with any white space around it. Unless it is blank, a group holds its indentation."""
+    if not line.strip():
+        return r"[ \t]*"
+    return rf"([ \t]*){re.escape(line.strip())}[ \t]*"
+
+
+def _reindent(line: str, quoted: str, actual: str) -> str:
     if not line.strip():
         return line
-    depth = _indentation(line)
-    if depth.startswith(have):
-        return want + line[len(have) :]
-    return want[: max(len(want) - len(have) + len(depth), 0)] + line[len(depth) :]
+    indentation = _indentation(line)
+    if indentation.startswith(quoted):
+        return actual + line[len(quoted) :]
+    # The line lies to the left of the quote, and stays that far to the left of the match.
+    outdent = len(quoted) - len(indentation)
+    return actual[: max(len(actual) - outdent, 0)] + line[len(indentation) :]
+
+
+def _line_number(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
 
 
 def _ambiguous(text: str, starts: list[int]) -> ToolError:
-    lines = ", ".join(str(text.count("\n", 0, start) + 1) for start in starts[:10])
+    lines = ", ".join(str(_line_number(text, start)) for start in starts[:10])
     return ToolError(f"`old` occurs {len(starts)} times (lines {lines}). Add neighbouring lines to make it unique.")
 
 
-def _nearest(text: str, old: str) -> str:
-    lines, wanted = lines_of(text), [line.strip() for line in old.strip().split("\n")]
+def _nearest_lines(text: str, old: str) -> str:
+    """A hint that shows the lines most like `old`."""
+    lines = lines_of(text)
     if not lines:
         return "The file is empty."
-    probe = max(range(len(wanted)), key=lambda index: len(wanted[index]))
-    words = set(re.findall(r"\w+", wanted[probe]))
-    # Shared words pick a few candidates cheaply, so that a file of a million lines is compared only a few times.
-    likely = heapq.nlargest(30, range(len(lines)), key=lambda index: sum(word in lines[index] for word in words))
+    wanted = [line.strip() for line in old.strip().split("\n")]
 
-    def likeness(start: int) -> float:
+    def similarity(start: int) -> float:
         window = "\n".join(line.strip() for line in lines[start : start + len(wanted)])
         return difflib.SequenceMatcher(None, window[:600], "\n".join(wanted)[:600], autojunk=False).ratio()
 
-    start = max((max(index - probe, 0) for index in likely), key=likeness)
+    start = max(_likely_starts(lines, wanted), key=similarity)
     first = max(start - 2, 0)
     shown = numbered(lines[first : start + len(wanted) + 2], first + 1)
     return f"The nearest lines are these. Copy them exactly, without their numbers:\n{clip(shown, 4000)}"
 
 
-def _offset(text: str, plain_offset: int) -> int:
+def _likely_starts(lines: list[str], wanted: list[str]) -> list[int]:
+    """A few places where `wanted` may begin, judged by the words of its longest line.
+
+    That is cheap, so a file of a million lines is compared only a few times.
+    """
+    longest = max(wanted, key=len)
+    words = set(re.findall(r"\w+", longest))
+
+    def shared_words(index: int) -> int:
+        return sum(word in lines[index] for word in words)
+
+    likely = heapq.nlargest(30, range(len(lines)), key=shared_words)
+    return [max(index - wanted.index(longest), 0) for index in likely]
+
+
+def _original_offset(text: str, plain_offset: int) -> int:
     """The offset in `text` that matches one in `unix(text)`."""
     offset = plain_offset
     for match in re.finditer("\r\n", text):
@@ -181,6 +258,14 @@ def _offset(text: str, plain_offset: int) -> int:
             break
         offset += 1
     return offset
+
+
+def _usual_line_end(text: str) -> str:
+    counts = Counter(_LINE_END.findall(text))
+    if not counts:
+        return "\n"
+    line_end: str = counts.most_common(1)[0][0]
+    return line_end
 
 
 def _line_end_near(text: str, offset: int) -> str:
@@ -192,10 +277,12 @@ def _with_line_ends(new: str, replaced: str, usual: str) -> str:
     """`new` with the usual line end. Where the replaced text mixes ends, each line keeps its own."""
     if set(_LINE_END.findall(replaced)) <= {usual}:
         return new.replace("\n", usual)
-    before, after = lines_of(replaced), lines_of(new)
+    before = lines_of(replaced)
+    after = lines_of(new)
     result = [line.replace("\n", usual) for line in after]
     matcher = difflib.SequenceMatcher(None, [unix(line) for line in before], after, autojunk=False)
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        for line, index in zip(before[old_start:old_end], range(new_start, new_end), strict=False):
-            result[index] = after[index].replace("\n", _line_end_near(line + usual, 0))
+        for old_line, index in zip(before[old_start:old_end], range(new_start, new_end), strict=False):
+            own_end = _line_end_near(old_line + usual, 0)
+            result[index] = after[index].replace("\n", own_end)
     return "".join(result)

@@ -1,18 +1,21 @@
 """Sound as MP3."""
 
-import itertools
 from collections.abc import Iterable
 
 import lameenc
 
 
 def encode(pieces: Iterable[tuple[bytes, int]]) -> bytes:
-    """One file from opcodes of 16-bit mono samples, each with the same rate."""
-    first, rest = next(stream := iter(pieces)), stream
+    """One file from pieces of 16-bit mono sound. Each is its samples and their rate, the same for all."""
+    remaining = iter(pieces)
+    first_samples, sample_rate = next(remaining)
     encoder = lameenc.Encoder()
-    encoder.set_in_sample_rate(first[1])
+    encoder.set_in_sample_rate(sample_rate)
     encoder.set_channels(1)
     encoder.set_bit_rate(64)
     encoder.silence()
-    frames = [encoder.encode(samples) for samples, _ in itertools.chain([first], rest)]
-    return b"".join([*frames, encoder.flush()])
+    frames = [encoder.encode(first_samples)]
+    for samples, _ in remaining:
+        frames.append(encoder.encode(samples))
+    frames.append(encoder.flush())
+    return b"".join(frames)

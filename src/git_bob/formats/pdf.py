@@ -13,7 +13,7 @@ from git_bob.formats import limits
 from git_bob.formats.document import ReadOnlyFormat
 
 MAX_PAGES = 500
-SECONDS = 30
+MAX_SECONDS = 30
 
 # pypdf reports each flaw that it works around, quoting the file, and that would end up in the job's log.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -23,7 +23,7 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 @lru_cache(maxsize=2)
 def show(data: bytes) -> str:
     """Each page's text below its number."""
-    deadline = time.monotonic() + SECONDS
+    deadline = time.monotonic() + MAX_SECONDS
     with limits.reading("PDF"):
         reader = PdfReader(io.BytesIO(data))
         # Many PDFs are encrypted only to restrict printing, and open with the empty password.
@@ -34,7 +34,7 @@ def show(data: bytes) -> str:
             if number > MAX_PAGES or time.monotonic() > deadline:
                 parts.append(
                     f"[Pages {number} to {len(reader.pages)} are left out: the limits are {MAX_PAGES} pages and "
-                    f"{SECONDS} s. Read them with code.]\n"
+                    f"{MAX_SECONDS} s. Read them with code.]\n"
                 )
                 break
             text = printable(page.extract_text()).strip() or "[No text. The page may be a scan or a figure.]"

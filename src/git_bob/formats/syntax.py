@@ -49,12 +49,16 @@ _PARSERS: dict[str, tuple[str, Callable[[bytes], None]]] = {
 
 def warning(suffix: str, before: bytes | None, after: bytes) -> str:
     """A sentence if the file is broken now. One that never parsed, such as a template, gets none."""
+    if suffix not in _PARSERS:
+        return ""
     # A new Python file may use syntax that is newer than the bot's own Python.
-    if suffix not in _PARSERS or (suffix == ".py" and not before):
+    if suffix == ".py" and not before:
         return ""
     name, parse = _PARSERS[suffix]
     problem = _problem(parse, after)
-    if not problem or (before and _problem(parse, before)):
+    if not problem:
+        return ""
+    if before and _problem(parse, before):
         return ""
     return f"Warning: the file was saved, but it is not valid {name}: {problem}. Mend it."
 
@@ -65,6 +69,7 @@ def breaks(suffix: str, before: bytes, after: bytes) -> bool:
 
 
 def _problem(parse: Callable[[bytes], None], data: bytes) -> str:
+    """The parser's complaint, or "" if it has none."""
     try:
         parse(data)
     except Exception as error:  # Each parser has its own classes, and any may run out of stack.

@@ -30,8 +30,10 @@ def decode(data: bytes) -> TextFile:
         return TextFile("")
     from bs4 import UnicodeDammit
 
-    read = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
-    return TextFile(read.unicode_markup or "", read.original_encoding or "utf-8", data[: len(data) - len(read.markup)])
+    detected = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    # `markup` is the data without its byte order mark.
+    bom = data[: len(data) - len(detected.markup)]
+    return TextFile(detected.unicode_markup or "", detected.original_encoding or "utf-8", bom)
 
 
 def to_text(data: bytes) -> str:

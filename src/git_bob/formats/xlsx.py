@@ -27,20 +27,32 @@ def show(data: bytes) -> str:
 
 
 def _sheet(values: Any, formulas: Any) -> str:
-    rows, is_cut = {}, False
+    """One sheet, which openpyxl gives twice: with its results, and with its formulas."""
+    rows, is_cut = _read_rows(values, formulas)
+    heading = f"[Sheet: {values.title}]"
+    if values.sheet_state != "visible":
+        heading += " (hidden)"
+    lines = [heading, *_table(rows)]
+    if is_cut:
+        lines.append(f"[Only {MAX_ROWS:,} rows and {MAX_COLUMNS} columns are shown. Read the rest with code.]")
+    return "\n".join(lines) + "\n"
+
+
+def _read_rows(values: Any, formulas: Any) -> tuple[dict[int, list[str]], bool]:
+    """The rows that are not empty, by their number, and whether the limits left anything out."""
+    rows: dict[int, list[str]] = {}
+    is_cut = False
     for number, (results, sources) in enumerate(zip(_rows(values), _rows(formulas), strict=True), 1):
-        is_cut |= number > MAX_ROWS or any(source is not None for source in sources[MAX_COLUMNS:])
         if number > MAX_ROWS:
-            break
+            return rows, True
+        if any(source is not None for source in sources[MAX_COLUMNS:]):
+            is_cut = True
         cells = list(map(_cell, results[:MAX_COLUMNS], sources))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             rows[number] = cells
-    lines = [f"[Sheet: {values.title}]" + (" (hidden)" if values.sheet_state != "visible" else ""), *_table(rows)]
-    if is_cut:
-        lines.append(f"[Only {MAX_ROWS:,} rows and {MAX_COLUMNS} columns are shown. Read the rest with code.]")
-    return "\n".join(lines) + "\n"
+    return rows, is_cut
 
 
 def _rows(sheet: Any) -> Any:
@@ -53,23 +65,34 @@ def _table(rows: dict[int, list[str]]) -> list[str]:
     if not rows:
         return ["[Empty]"]
     width = max(map(len, rows.values()))
-    table = [["", *map(get_column_letter, range(1, width + 1))], ["---"] * (width + 1)]
-    table += [[str(number), *cells, *[""] * (width - len(cells))] for number, cells in rows.items()]
+    letters = [get_column_letter(column) for column in range(1, width + 1)]
+    table = [["", *letters], ["---"] * (width + 1)]
+    for number, cells in rows.items():
+        padding = [""] * (width - len(cells))
+        table.append([str(number), *cells, *padding])
     return [f"| {' | '.join(row)} |" for row in table]
 
 
 def _cell(result: object, source: object) -> str:
     """A value, with its formula. A workbook that was made by code has formulas without results."""
     formula = getattr(source, "text", source)
-    if formula != result and isinstance(formula, str) and formula.startswith("="):
-        return _text(formula) if result is None else f"{_text(result)} ({_text(formula)})"
-    return _text(result)
+    has_formula = formula != result and isinstance(formula, str) and formula.startswith("=")
+    if not has_formula:
+        return _text(result)
+    if result is None:
+        return _text(formula)
+    return f"{_text(result)} ({_text(formula)})"
 
 
 def _text(value: object) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    text = "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        text = f"{value:.15g}"
+    elif isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        text = str(value.date())
+    else:
+        text = str(value)
     return printable(text).replace("|", "\\|").replace("\n", "<br>")
 
 
