@@ -129,3 +129,9 @@ def test_plain_text_loads_no_format_library():
     code = "import sys; from git_bob.formats import files; files.is_document('a.docx'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"docx", "pptx", "pypdf", "openpyxl", "nbformat", "lxml", "PIL"} & set(loaded)
+
+
+@pytest.mark.parametrize("suffix", files.DOCUMENTS)
+def test_every_format_in_the_table_refuses_a_damaged_file(suffix):
+    with pytest.raises(ToolError, match="corrupt"):
+        files.show(f"a{suffix}", b"not a document")

@@ -13,7 +13,8 @@ from git_bob.formats import files
 
 
 def saved(document, *options, **more):
-    document.save(stream := io.BytesIO(), *options, **more)
+    stream = io.BytesIO()
+    document.save(stream, *options, **more)
     return stream.getvalue()
 
 
@@ -27,7 +28,8 @@ def members(data):
 
 
 def zipped(contents):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in contents.items():
             archive.writestr(name, content)
     return stream.getvalue()
@@ -38,7 +40,8 @@ def changed_members(before, after):
 
 
 def run(text, properties=""):
-    properties = properties and f"<w:rPr>{properties}</w:rPr>"
+    if properties:
+        properties = f"<w:rPr>{properties}</w:rPr>"
     return f'<w:r>{properties}<w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
@@ -51,15 +54,20 @@ def word(*paragraphs):
 
 
 def cell(kind, source, *outputs, **more):
-    code = {"execution_count": 1, "outputs": list(outputs)} if kind == "code" else {}
-    return dict(sorted({"cell_type": kind, "metadata": {}, "source": source.splitlines(True), **code, **more}.items()))
+    content = {"cell_type": kind, "metadata": {}, "source": source.splitlines(keepends=True)}
+    if kind == "code":
+        content.update(execution_count=1, outputs=list(outputs))
+    content.update(more)
+    return dict(sorted(content.items()))
 
 
 def notebook(*cells, minor=5, **layout):
-    named = [{**one, "id": f"cell-{n}"} if minor >= 5 else one for n, one in enumerate(cells)]
+    if minor >= 5:
+        cells = [{**content, "id": f"cell-{index}"} for index, content in enumerate(cells)]
     metadata = {"kernelspec": {"display_name": "R", "name": "ir"}}
-    content = {"cells": named, "metadata": metadata, "nbformat": 4, "nbformat_minor": minor}
-    return (json.dumps(content, **{"indent": 1, "ensure_ascii": False} | layout) + "\n").encode()
+    content = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": minor}
+    layout = {"indent": 1, "ensure_ascii": False} | layout
+    return (json.dumps(content, **layout) + "\n").encode()
 
 
 def pdf(*pages):
@@ -72,11 +80,13 @@ def pdf(*pages):
     writer = PdfWriter()
     font = named(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
     for text in pages:
-        page, content = writer.add_blank_page(300, 300), StreamObject()
+        page = writer.add_blank_page(300, 300)
+        content = StreamObject()
         content.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
         page[NameObject("/Resources")] = named(Font=named(F=font))
         page.replace_contents(content)
-    writer.write(stream := io.BytesIO())
+    stream = io.BytesIO()
+    writer.write(stream)
     return stream.getvalue()
 
 
