@@ -10,9 +10,10 @@ from pypdf import PdfReader
 from git_bob.core.errors import ToolError
 from git_bob.core.text import printable
 from git_bob.formats import limits
+from git_bob.formats.document import ReadOnlyFormat
 
 MAX_PAGES = 500
-SECONDS = 30
+MAX_SECONDS = 30
 
 # pypdf reports each flaw that it works around, quoting the file, and that would end up in the job's log.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -22,7 +23,7 @@ logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 @lru_cache(maxsize=2)
 def show(data: bytes) -> str:
     """Each page's text below its number."""
-    deadline = time.monotonic() + SECONDS
+    deadline = time.monotonic() + MAX_SECONDS
     with limits.reading("PDF"):
         reader = PdfReader(io.BytesIO(data))
         # Many PDFs are encrypted only to restrict printing, and open with the empty password.
@@ -33,9 +34,12 @@ def show(data: bytes) -> str:
             if number > MAX_PAGES or time.monotonic() > deadline:
                 parts.append(
                     f"[Pages {number} to {len(reader.pages)} are left out: the limits are {MAX_PAGES} pages and "
-                    f"{SECONDS} s. Read them with code.]\n"
+                    f"{MAX_SECONDS} s. Read them with code.]\n"
                 )
                 break
             text = printable(page.extract_text()).strip() or "[No text. The page may be a scan or a figure.]"
             parts.append(f"[Page {number}]\n{text}\n")
         return "\n".join(parts)
+
+
+FORMAT = ReadOnlyFormat(show, libraries="reportlab or pypdf")

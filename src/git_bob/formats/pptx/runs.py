@@ -1,0 +1,112 @@
+"""PowerPoint's runs: reading their text and marks, and making new ones."""
+
+import copy
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml.ns import qn
+from pptx.oxml.xmlchemy import OxmlElement
+from pptx.text.text import Font
+
+from git_bob.formats.ooxml.outline import Element, Fixed, Piece, name_of
+from git_bob.formats.ooxml.spans import CODE_FONT, Marks, Span
+
+_BASELINES = {"sup": "30000", "sub": "-25000", "": "0"}
+
+
+def _script_of(properties: Element) -> str:
+    baseline = float(properties.get("baseline", "0").rstrip("%"))
+    if baseline > 0:
+        return "sup"
+    if baseline < 0:
+        return "sub"
+    return ""
+
+
+class SlideRuns:
+    """The runs of one slide, or of its notes."""
+
+    def __init__(self, part: Any) -> None:
+        self.part = part
+
+    def pieces(self, paragraph: Element) -> Iterator[Piece]:
+        """A paragraph's text."""
+        for child in paragraph:
+            name = name_of(child)
+            node = child.find(qn("a:t"))
+            text = "" if node is None else re.sub("[\r\n]", " ", node.text or "")
+            if name == "br":
+                yield Piece(Span("\n"), child, child)
+            elif name == "r" and text:
+                yield Piece(Span(text, self._marks(child)), node, child)
+            elif name == "fld" and text:
+                yield Piece(Span(text), child, child, Fixed("a field that PowerPoint computes", child))
+            elif name in ("m", "AlternateContent"):
+                yield Piece(Span("[equation]"), child, child, Fixed("an equation", child))
+
+    def _marks(self, run: Element) -> Marks:
+        properties = run.rPr
+        if properties is None:
+            return Marks()
+        return Marks(
+            bold=properties.get("b") in ("1", "true"),
+            italic=properties.get("i") in ("1", "true"),
+            strike=properties.get("strike", "noStrike") != "noStrike",
+            code=properties.latin is not None and properties.latin.get("typeface") == CODE_FONT,
+            script=_script_of(properties),
+            link=self._link(run),
+        )
+
+    def _link(self, run: Element) -> str:
+        click = run.find(f"{qn('a:rPr')}/{qn('a:hlinkClick')}")
+        if click is None:
+            return ""
+        relation = self.part.rels.get(click.get(qn("r:id")))
+        if relation and relation.is_external:
+            return str(relation.target_ref)
+        return ""
+
+    def new(self, text: str, like: Element | None) -> Element:
+        """A run or a line break, in the format of another run."""
+        run: Element = OxmlElement("a:br" if text == "\n" else "a:r")
+        if like is not None:
+            properties = like.find(qn("a:rPr"))
+            if properties is not None:
+                run.append(copy.deepcopy(properties))
+        if text != "\n":
+            node = OxmlElement("a:t")
+            run.append(node)
+            node.text = text
+        return run
+
+    def mark(self, run: Element, changes: dict[str, Any]) -> None:
+        """Set some marks on a run."""
+        if changes.get("link") == self._link(run):
+            changes = {name: value for name, value in changes.items() if name != "link"}
+        if not changes:
+            return
+        properties = run.get_or_add_rPr()
+        font = Font(properties)
+        if "bold" in changes:
+            font.bold = changes["bold"] or None
+        if "italic" in changes:
+            font.italic = changes["italic"] or None
+        if "strike" in changes:
+            properties.set("strike", "sngStrike" if changes["strike"] else "noStrike")
+        if "code" in changes:
+            font.name = CODE_FONT if changes["code"] else None
+        if "script" in changes:
+            properties.set("baseline", _BASELINES[changes["script"]])
+        if "link" in changes:
+            properties._remove_hlinkClick()
+            if changes["link"]:
+                relation_id = self.part.relate_to(changes["link"], RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+                properties.add_hlinkClick(relation_id)
+
+    def tidy(self, paragraph: Element) -> None:
+        """Move text that was put after the paragraph's end mark before it, where PowerPoint demands it."""
+        end_mark = paragraph.find(qn("a:endParaRPr"))
+        if end_mark is not None:
+            paragraph.append(end_mark)
