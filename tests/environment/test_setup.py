@@ -69,9 +69,15 @@ def test_missing_dependencies_are_installed_at_their_pinned_versions(repo, index
     assert "| ✅ passed (1) | ✅ passed (1) |" in repo.pull["body"]
 
 
-def test_nothing_is_installed_where_nothing_is_missing(repo):
+def test_nothing_is_installed_where_nothing_is_missing(repo, index):
     repo.commit({"requirements.txt": "pytest>=7\nabsent; python_version < '3'\n"})
-    assert "Set-up" not in repo.solve(*SOLVE).log
+    run = repo.solve(sh("python3 -c 'import pytest'"), *SOLVE)
+    assert "Set-up" not in run.log
+    assert (run.results[0], repo.changed) == ("[Exit code 0.]", ["gcd.py"])
+
+    repo.commit({"requirements.txt": "pytest>=7\nabsent\n"})
+    run = repo.solve(sh("true"), finish(), on=repo.github.add_issue("Again", ""))
+    assert "Set-up" in run.log
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")

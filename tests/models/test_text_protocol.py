@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from git_bob.tools.tool import Tool
 
+from git_bob.agent.tool import Tool
 from git_bob.core.chat import Reply, ToolCall
 from git_bob.models.text_protocol import understood, written
 
@@ -14,7 +14,7 @@ def edit(path: str, old: str = "", new: str = "", line: int = 0, names: list[str
 
 
 def parse(text):
-    reply = understood(Reply(text), [Tool(edit).spec])
+    reply = understood(Reply(text), [Tool.of(edit).spec])
     return reply.text, [call.problem or call.arguments for call in reply.calls]
 
 

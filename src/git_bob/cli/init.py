@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+from dataclasses import replace
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlparse
@@ -13,14 +14,22 @@ from git_bob.cli.checkout import this_checkout
 from git_bob.cli.remotes import platform_of, remote_of
 from git_bob.core.errors import BobError
 from git_bob.forges import registry
+from git_bob.forges.platform import Platform
 from git_bob.forges.remotes import Location, parse_remote
-from git_bob.forges.scaffold import InitPlan, ModelSetup, Project
+from git_bob.forges.scaffold import InitPlan, ModelSetup, Project, UnknownSource
 from git_bob.git.command import ask_checkout
 from git_bob.models.choice import handler_for
 from git_bob.models.providers import PROVIDERS, Provider
 from git_bob.workspace.rules import working_rules
 
 _USUAL_KEYS = tuple(provider.keys[0] for provider in PROVIDERS[:3])
+_PUBLISH_FIRST = """\
+Jobs get git-bob from a repository on your forge, and this installation did not come from one. So first make the public
+repository {copy}, and run this in your clone of git-bob:
+
+    git push {server}/{copy}.git HEAD:refs/heads/main
+
+If a copy exists elsewhere, run `git-bob init --force --action owner/repo@ref` instead."""
 _NOTICE = """\
 Threads and the files that the model reads go to the model's provider, under that provider's terms.
 Each use costs money: `limits` in .git-bob.yml caps it. The bot can be wrong, so check its results."""
@@ -31,19 +40,45 @@ def run(arguments: argparse.Namespace) -> int:
     checkout = this_checkout()
     platform = registry.named(arguments.forge) if arguments.forge else platform_of(checkout)
     project = _project(checkout, arguments.action or "")
-    if arguments.prove:
-        if arguments.model:
-            raise BobError("`prove` asks no model. Leave out `--model`.")
-        plan = platform.plan_prove(project)
-    elif arguments.backlog:
-        plan = platform.plan_backlog(project, _model_setup(checkout, arguments.model))
-    else:
-        plan = platform.plan_workflow(project, _model_setup(checkout, arguments.model))
+    first_step = ""
+    try:
+        plan = _plan(platform, project, arguments)
+    except UnknownSource:
+        action, first_step = _own_copy(platform, project)
+        plan = _plan(platform, replace(project, action=action), arguments)
     _write(checkout, plan, arguments.force)
+    if first_step:
+        print(f"{first_step}\n")
     print(plan.steps)
     if not arguments.prove:
         print(f"\n{_NOTICE}")
     return 0
+
+
+def _plan(platform: Platform, project: Project, arguments: argparse.Namespace) -> InitPlan:
+    if arguments.prove:
+        if arguments.model:
+            raise BobError("`prove` asks no model. Leave out `--model`.")
+        return platform.plan_prove(project)
+    model = _model_setup(project.checkout, arguments.model)
+    if arguments.backlog:
+        return platform.plan_backlog(project, model)
+    return platform.plan_workflow(project, model)
+
+
+def _own_copy(platform: Platform, project: Project) -> tuple[str, str]:
+    """Name a copy of git-bob beside the repository, as `--action` would, and say how to put it there."""
+    server = project.remote.server or "https://github.com"
+    # No account on github.com can have this name, so a workflow that keeps it runs no stranger's code.
+    owner = project.remote.repository.rpartition("/")[0] or "_YOUR_ACCOUNT"
+    copy = f"{owner}/git-bob"
+    action = f"{copy}@{project.installed_commit or 'main'}"
+    if platform is not registry.DEFAULT:
+        action = f"{server}/{action}"
+    step = _PUBLISH_FIRST.format(copy=copy, server=server)
+    if not project.remote.repository:
+        step += "\nWrite your account's name for _YOUR_ACCOUNT, here and in the workflow."
+    return action, step
 
 
 def _write(checkout: Path, plan: InitPlan, force: bool) -> None:

@@ -18,6 +18,10 @@ A fork can edit the workflow that judges it, so take that verdict as advice."""
 _SOURCE = re.compile(r"(?P<server>https?://[\w.:-]+/)?(?P<repository>[\w.-]+(?:/[\w.-]+)+)@(?P<ref>\w[\w./+-]*)")
 
 
+class UnknownSource(BobError):
+    """git-bob was installed from a place that jobs cannot reach, and nobody has named another."""
+
+
 @dataclass(frozen=True)
 class Project:
     """The repository to set up, and where its jobs can get git-bob. What is not known is empty.
@@ -67,6 +71,8 @@ def source_of(project: Project) -> Source:
     installed = project.installed_from
     if not source and installed.server and project.installed_commit:
         source = f"{installed.server}/{installed.repository}@{project.installed_commit}"
+    if not source:
+        raise UnknownSource
     found = _SOURCE.fullmatch(source)
     if not found:
         raise BobError("Name the repository that holds git-bob: `--action https://host/owner/repo@ref`.")

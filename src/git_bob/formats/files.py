@@ -1,10 +1,9 @@
 """One way to read, edit and write a file, whatever its format. A format's libraries load when it is first met."""
 
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePosixPath
 
-from git_bob.core.chat import Image
+from git_bob.core.chat import View
 from git_bob.core.errors import ToolError
 from git_bob.formats import editing, limits, syntax
 from git_bob.formats.document import EditableFormat, Format, Location, Read, ReadOnlyFormat
@@ -20,14 +19,6 @@ DOCUMENTS = {
     ".xlsx": "git_bob.formats.xlsx",
 }
 IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"}
-
-
-@dataclass(frozen=True)
-class View:
-    """A file as the model sees it."""
-
-    text: str
-    images: tuple[Image, ...] = ()
 
 
 def _no_files(path: str) -> None:

@@ -8,8 +8,9 @@ from git_bob.core.errors import ToolError
 from git_bob.core.log import log
 from git_bob.core.notes import Notes
 from git_bob.environment.preparer import Preparer
+from git_bob.sandbox import inside
 
-_PROGRAM = Path(__file__).with_name("kernel_main.py")
+_PROGRAM = Path(inside.__file__).with_name("kernel.py")
 
 
 class Kernels:

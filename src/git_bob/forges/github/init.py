@@ -5,7 +5,16 @@ import re
 from pathlib import Path
 
 from git_bob.core.errors import BobError
-from git_bob.forges.scaffold import PROVE_STEPS, InitPlan, ModelSetup, Project, render, secret_lines, step_settings
+from git_bob.forges.scaffold import (
+    PROVE_STEPS,
+    InitPlan,
+    ModelSetup,
+    Project,
+    UnknownSource,
+    render,
+    secret_lines,
+    step_settings,
+)
 
 WORKFLOW = ".github/workflows/git-bob.yml"
 BACKLOG = ".github/workflows/git-bob-backlog.yml"
@@ -65,10 +74,7 @@ def _action(project: Project) -> str:
     """The `uses` of the action's step."""
     action = project.action or _installed_action(project) or _ask_for_action()
     if not action:
-        raise BobError(
-            "The workflow gets git-bob from a repository on GitHub, and this installation is not known to come from "
-            "one. Push git-bob's code there, if nobody has, and name it: `--action owner/repo@ref`."
-        )
+        raise UnknownSource
     if not re.fullmatch(r"\./[\w./-]*|[\w.-]+/[\w./-]+@[\w./+-]+", action):
         raise BobError(f"`{action}` is not an action. Write it as `owner/repo@ref`.")
     return action

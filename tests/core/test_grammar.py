@@ -1,0 +1,101 @@
+"""Which texts hold a command."""
+
+import pytest
+
+from git_bob.core.grammar import find_command
+from git_bob.core.threads import Command
+
+TRIGGERS = ["comment", "solve", "fix", "review", "try", "apply", "help", "deploy"]
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("git-bob solve", Command("solve")),
+        ("Git-bob SOLVE", Command("solve")),
+        ("@git-bob, please solve this.", Command("solve", "", "this.")),
+        ("(git-bob review)", Command("review", "", ")")),
+        ("**git-bob** _try_", Command("try")),
+        ("git-bob\u00a0solve\r\n", Command("solve")),
+        ("Thanks!\n\n- git-bob fix `a.py` now", Command("fix", "", "a.py now")),
+        ("> git-bob review\n\ngit-bob solve", Command("solve")),
+        ("git-bob is great. git-bob comment: why?", Command("comment", "", "why?")),
+        ('<img src="https://example.invalid/a.png">\ngit-bob solve', Command("solve")),
+        ("<!-- template -->git-bob solve", Command("solve")),
+        ("git-bob ask scads:Meta/Llama-3.3_70B:Q4 to solve", Command("solve", "scads:Meta/Llama-3.3_70B:Q4")),
+        ("git-bob ask `gpt-6.2-sol` to review all", Command("review", "gpt-6.2-sol", "all")),
+        ("The <script> and <code> tags break.\n\ngit-bob solve", Command("solve")),
+        ("<div>\n<![foo]>\n</div>\n\ngit-bob solve", Command("solve")),
+        ("git-bob slove", Command("slove")),
+        ("Looks good, git-bob solve", Command("solve")),
+        ("That's it \u2014 git-bob solve", Command("solve")),
+        ("Hey git-bob solve", Command("solve")),
+        ("👍 git-bob solve", Command("solve")),
+        ("Could you @git-bob review", Command("review")),
+        ('It prints "no". git-bob fix', Command("fix")),
+        ("I think git-bob fix is wrong.\ngit-bob review", Command("review")),
+    ],
+)
+def test_commands(text, command):
+    assert find_command(text, "git-bob", TRIGGERS) == command
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> git-bob solve",
+        "> quoted\ngit-bob solve",
+        "`git-bob solve`",
+        "git-bob `x` solve",
+        "```\ngit-bob solve\n```",
+        "~~~\ngit-bob solve",
+        "    git-bob solve",
+        "<!--\n\ngit-bob solve\n\n-->",
+        "<!-- git-bob solve",
+        "<pre>\n\ngit-bob solve\n\n</pre>",
+        "<blockquote>git-bob solve</blockquote>",
+        "~~git-bob solve~~",
+        "![git-bob solve](a.png)",
+        '[link](a "git-bob solve")',
+        "git-bob solved it",
+        "git-bob tried that",
+        "my-git-bob solve",
+        "https://example.invalid/git-bob solve",
+        "See git-bob solve-issue",
+        "Thanks, git-bob\nfix is in",
+        "I like git-bob a lot",
+        "Please don't run git-bob deploy yet",
+        "Please don't run git-bob deploy until the changelog is done.",
+        "I think git-bob fix is right here.",
+        "Use a command, e.g. git-bob solve",
+        '"git-bob deploy" uploads it.',
+        "She wrote \u201cthanks, @git-bob solve\u201d there.",
+        "With `--force` git-bob fix works",
+    ],
+)
+def test_texts_that_hold_no_command(text):
+    assert find_command(text, "git-bob", TRIGGERS) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        ("git-bob deploy", False),
+        ("git-bob deploy version 2", False),
+        ("Please git-bob deploy to PyPI", False),
+        ("Looks good, git-bob deploy.", False),
+        ("No objections. @git-bob deploy, thanks!", False),
+        ("It did not work before\n\ngit-bob deploy", False),
+        ("As you know, git-bob deploy sends it to PyPI.", True),
+        ("Please don't run @git-bob deploy yet", True),
+        ("Please don't run @git-bob deploy.", True),
+        ("Please do not run\ngit-bob deploy", True),
+        ("Once the changelog is done, git-bob deploy.", True),
+        ("Shall we (git-bob deploy)?", True),
+        ("git-bob deploy is broken", True),
+        ("git-bob deploy failed yesterday", True),
+    ],
+)
+def test_deploy_needs_a_plain_order(text, doubtful):
+    command = find_command(text, "git-bob", TRIGGERS)
+    assert (command.trigger, command.doubtful) == ("deploy", doubtful)
