@@ -21,7 +21,23 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "git-
 
 
 def pytest_addoption(parser):
-    parser.addoption("--real", action="store_true", help="add the tests on real components")
+    parser.addoption("--slow", action="store_true", help="add the slow tests")
+    parser.addoption("--real", action="store_true", help="add the slow tests, and those on real components")
+
+
+def is_slow(item):
+    if item.get_closest_marker("quick"):
+        return False
+    return "repo" in item.fixturenames or item.get_closest_marker("slow") is not None
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave the slow tests out, unless they are asked for, or tests are chosen by a path, a name or a marker."""
+    options = config.option
+    if options.slow or options.real or options.file_or_dir or options.keyword or options.markexpr:
+        return
+    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+    items[:] = [item for item in items if not is_slow(item)]
 
 
 @functools.cache

@@ -3,6 +3,9 @@
 import os
 import pty
 import re
+import shutil
+import sysconfig
+from pathlib import Path
 
 import pytest
 import yaml
@@ -239,6 +242,21 @@ def test_init_takes_the_model_from_the_settings_and_leaves_it_there(repo):
     step = yaml.safe_load(workflow_of(repo))["jobs"]["git-bob"]["steps"][-1]
     assert ("with" in step, sorted(step["env"])) == (False, ["OLLAMA_API_KEY", "OLLAMA_HOST"])
     assert "the secret OLLAMA_HOST (and OLLAMA_API_KEY, if" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("forge", "workflow"),
+    [("github", ".github/workflows"), ("gitea", ".gitea/workflows"), ("gitlab", ".gitlab/ci")],
+)
+def test_after_an_install_from_a_path_init_says_where_to_push_git_bob(repo, forge, workflow):
+    """As from a wheel: the installation has no record of where it came from."""
+    installed = repo.folder / "site/git_bob-1.0.0.dist-info"
+    shutil.copytree(next(Path(sysconfig.get_path("purelib")).glob("git_bob-*.dist-info")), installed)
+    (installed / "direct_url.json").unlink()
+    run = repo.run("init", "--forge", forge, env={"PYTHONPATH": str(installed.parent)})
+    assert run.code == 0
+    assert f"git push {repo.github.url}/octo/git-bob.git HEAD:refs/heads/main" in run.stdout
+    assert "octo/git-bob" in (repo.checkout / workflow / "git-bob.yml").read_text()
 
 
 def test_init_keeps_an_edited_workflow_and_refuses_odd_input(repo):

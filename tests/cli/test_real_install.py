@@ -137,11 +137,12 @@ def test_an_installation_outside_the_checkout_runs_the_demo(repo, cache, project
     run = repo.run("demo", program=program, cwd=repo.home)
     assert (run.code, "Failed before, passes now" in run.stdout) == (0, True)
 
-    assert "`--action owner/repo@ref`" in repo.run("init", program=program).log
+    run = repo.run("init", program=program)
+    assert (run.code, "git push" in run.stdout) == (0, True)
     if way == "git URL":
         git(project, "remote", "add", "origin", "git@git.example.invalid:octo/git-bob.git")
-        assert "`--action owner/repo@ref`" in repo.run("init", program=program).log
+        assert "git push" in repo.run("init", "--force", program=program).stdout
         git(project, "remote", "set-url", "origin", "git@github.com:octo/git-bob.git")
-        repo.run("init", program=program)
+        assert "git push" not in repo.run("init", "--force", program=program).stdout
         workflow = (repo.checkout / ".github/workflows/git-bob.yml").read_text()
         assert f"uses: octo/git-bob@{git(project, 'rev-parse', 'HEAD')}\n" in workflow

@@ -46,7 +46,7 @@ class Conda(Ecosystem):
 def environment_file(project: Project) -> str:
     """The file that describes the environment for the tests, or nothing."""
     for pattern in _FILES:
-        for path in project.matching(rf"{pattern}\.ya?ml$"):
+        for path in project.matching(rf"{pattern}\.ya?ml$", ".y"):
             if project.data(path).get("dependencies"):
                 return path
     return ""

@@ -35,17 +35,20 @@ class Project:
     def with_other_texts(self, read: Callable[[str], bytes | None]) -> "Project":
         """A tree with the same paths, which need not be searched again."""
         other = copy.copy(self)
-        other._read, other._texts, other._data = read, {}, {}
+        other._read = read
+        other._texts = {}
+        other._data = {}
         return other
 
     def has(self, *parts: str) -> bool:
         """Whether there is a file at a path."""
         return join(*parts) in self._known
 
-    def matching(self, pattern: str) -> list[str]:
-        """The paths in which a regular expression is found."""
+    def matching(self, pattern: str, word: str = "") -> list[str]:
+        """The paths in which a regular expression is found. A `word` that all of them hold makes the search quick."""
         if pattern not in self._matches:
-            self._matches[pattern] = list(filter(re.compile(pattern).search, self.paths))
+            candidates = [path for path in self.paths if word in path]
+            self._matches[pattern] = list(filter(re.compile(pattern).search, candidates))
         return list(self._matches[pattern])
 
     def text(self, *parts: str) -> str:

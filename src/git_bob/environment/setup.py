@@ -84,7 +84,7 @@ class Preparation:
 
     def _import_from_the_tree(self, is_built: bool) -> None:
         """Let tests import the tree's code, and not the old code that was installed from it."""
-        if not self.project.matching(r"(?:pyproject\.toml|setup\.py)$"):
+        if not any(path.endswith(("pyproject.toml", "setup.py")) for path in self.project.paths):
             return
         roots = [self.site.checkout]
         if self.installer.steps:

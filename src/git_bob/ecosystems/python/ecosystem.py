@@ -17,7 +17,7 @@ class Python(Ecosystem):
     """Projects with Python files or one of Python's manifests."""
 
     def recognise(self, project: Project) -> bool:
-        return bool(project.matching(r"\.(?:py|ipynb)$") or project.folders_with(*MANIFESTS))
+        return any(path.endswith((".py", ".ipynb")) for path in project.paths) or bool(project.folders_with(*MANIFESTS))
 
     def provide(self, project: Project, setup: Setup) -> None:
         needs = needs_of(project)[0]

@@ -66,7 +66,7 @@ def _needs_in(project: Project, folder: str) -> Needs:
     pyproject = project.data(folder, "pyproject.toml")
     needs = Needs(folder, _own_name(project, folder))
     prefix = "" if folder == "." else f"{folder}/"
-    for path in project.matching(rf"^{re.escape(prefix)}.*req.*\.txt$"):
+    for path in project.matching(rf"^{re.escape(prefix)}.*req.*\.txt$", "req"):
         if _REQUIREMENTS_FILE.fullmatch(path.removeprefix(prefix)):
             needs.files.append(path)
 
@@ -226,7 +226,7 @@ def _set_members_apart(project: Project, needs: Needs) -> None:
     if not elsewhere:
         return
     needs.requirements = [text for text in needs.requirements if name_of(text) not in elsewhere]
-    for path in filter(is_ours, project.matching(r"/pyproject\.toml$")):
+    for path in filter(is_ours, project.matching(r"/pyproject\.toml$", "pyproject")):
         folder = path.rpartition("/")[0]
         if _own_name(project, folder) in elsewhere:
             needs.members.append(folder)

@@ -25,9 +25,9 @@ def test_commands(project: Project) -> list[str]:
     django = _django_command(project)
     if django:
         return [django]
-    if project.matching(PYTEST_FILES) or "python_files" in _settings(project):
+    if project.matching(PYTEST_FILES, "test") or "python_files" in _settings(project):
         return [PYTEST]
-    for path in filter(is_ours, project.matching(_UNITTEST_FILES)):
+    for path in filter(is_ours, project.matching(_UNITTEST_FILES, "test")):
         if "TestCase" in project.text(path):
             folder = path.rpartition("/")[0]
             # Discovery does not enter a folder that is no package.
@@ -49,7 +49,7 @@ def _settings(project: Project) -> str:
 
 def _django_command(project: Project) -> str:
     """Django's own runner, unless pytest is told where the settings are."""
-    if not project.matching(_UNITTEST_FILES) or project.matching(r"(?:^|/)conftest\.py$"):
+    if not project.matching(_UNITTEST_FILES, "test") or project.matching(r"(?:^|/)conftest\.py$", "conftest"):
         return ""
     if re.search(r"(?s)\[(?:tool[.:])?pytest.*(?:DJANGO_SETTINGS_MODULE|--ds\b)", _settings(project)):
         return ""
@@ -63,7 +63,7 @@ def _django_command(project: Project) -> str:
             return f"python3 -m django test --settings={path.removesuffix('.py').replace('/', '.')}"
     # A library's sample site has a `manage.py` too, but none of the tests.
     for folder in project.folders_with("manage.py"):
-        has_tests = any(path.startswith(f"{folder}/") for path in project.matching(_UNITTEST_FILES))
+        has_tests = any(path.startswith(f"{folder}/") for path in project.matching(_UNITTEST_FILES, "test"))
         if has_tests and "django" in project.text(folder, "manage.py"):
             return inside(folder, "python3 manage.py test")
     return ""

@@ -40,7 +40,7 @@ def installs_for_tests(project: Project) -> Installs:
 def _scripts(project: Project) -> list[str]:
     """The shell text of each job."""
     scripts = []
-    files = project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$")
+    files = project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$", "workflows")
     for file in sorted(files, key=lambda path: not re.search(r"/(?:tests?|ci|main)\.", path)):
         for job in table(project.data(file), "jobs").values():
             steps = table(job).get("steps")
