@@ -25,7 +25,7 @@ _SUFFIXES = {
     "swift": ".swift",
     "ruby": ".rb",
     "php": ".php",
-    "perl": ".pl .pm",
+    "perl": ".pl .pm .t",
     "lua": ".lua",
     "r": ".r",
     "julia": ".jl",

@@ -28,7 +28,7 @@ TEST_SETTINGS = re.compile(
     r"|(?:jest|vitest)\.(?:config|setup|workspace)\.\w+|\.mocharc[.\w]*)$"
 )
 _USUAL_NAME = re.compile(
-    r"(?:^|/)(?:tests?|spec|testthat)/|^testing/|_spec\.(?:rb|lua)$|\.bats$"
+    r"(?:^|/)(?:tests?|spec|testthat)/|^testing/|_spec\.(?:rb|lua)$|\.bats$|(?:^|/)t/.*\.t$"
     r"|(?:^|/)(?:tests?\.\w+|(?:run_?)?tests?[_-][^/]*|run_?tests?\.\w+|[^/]*[_.-]tests?\.\w+|[^/]*Tests?\.\w+)$"
     r"|(?<!la)(?<!con)(?<!at)(?<!fas)(?<!shor)tests?\.(?:c|cc|cpp)$"
 )
