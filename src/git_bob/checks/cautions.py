@@ -22,7 +22,9 @@ _SKIP = re.compile(
 def cautions(split: Split, compared: set[str]) -> Cautions:
     """What to look at. The old tests of the files in `compared` have run one by one, so their text is not judged."""
     settings = [change.path for change in split.tests if TEST_SETTINGS.search(change.path)] + split.embedded_settings
-    deleted, skipped, changed = [], [], []
+    deleted = []
+    skipped = []
+    changed = []
     for change in split.tests:
         path = change.path
         if path in compared or path in settings or change.added or not language_of(path):

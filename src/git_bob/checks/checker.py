@@ -31,7 +31,8 @@ class Checker:
     """Runs commands on fresh exports of git trees, each for at most `timeout` seconds, and compares their tests."""
 
     def __init__(self, store: Store, sandbox: Sandbox, timeout: float) -> None:
-        self.store, self.sandbox = store, sandbox
+        self.store = store
+        self.sandbox = sandbox
         self.runs = Runs(store, sandbox, timeout)
 
     def close(self) -> None:

@@ -20,7 +20,9 @@ class Comparison:
     """
 
     def __init__(self, runs: Runs, split: Split, suite: Suite, known: Collection[Case] = ()) -> None:
-        self.runs, self.split, self.suite = runs, split, suite
+        self.runs = runs
+        self.split = split
+        self.suite = suite
         self.cases = [case for case in self._cases() if case not in known]
         self.result = {case: self._on_result(case) for case in self.cases}
         self.base = {case: self._on_base(case) for case in self.cases}
@@ -139,9 +141,11 @@ class Comparison:
 
     def _finding(self, case: Case) -> Finding | None:
         base, result = self.base[case], self.result[case]
-        overlay, old_form = self.overlay.get(case), self.old_tests.get(case)
+        overlay = self.overlay.get(case)
+        old_form = self.old_tests.get(case)
         rewritten = self._rewritten(case)
-        command, split = self.suite.command, self.split
+        command = self.suite.command
+        split = self.split
 
         if result.group and result.failed and base.failed and base.case == case:
             kind = Kind.NOT_RUN if rewritten else Kind.ALREADY_FAILING

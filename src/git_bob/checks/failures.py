@@ -26,7 +26,8 @@ class Failures:
 
     def understood(self, finding: Finding) -> Finding:
         """A finding that claims a proof, with the kind that its failure earns."""
-        case, failure = finding.case, finding.before
+        case = finding.case
+        failure = finding.before
         touched = self.split.touched(case)
         name = self.missing_name(case, finding.command, failure)
         if name:
@@ -92,7 +93,8 @@ class Failures:
     def _reached(self, case: Case, failure: Result) -> str:
         """A test's code up to the end of the statement at which it failed, with its helpers, if that is known."""
         split = self.split
-        file, span = split.file_of(case), split.span(case, split.result)
+        file = split.file_of(case)
+        span = split.span(case, split.result)
         # An embedded test stands on other lines of the old source.
         if not span or not split.roles.is_test(file):
             return ""

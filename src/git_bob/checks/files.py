@@ -12,7 +12,8 @@ class Files:
     """The files of one tree. A text keeps every byte, whatever its encoding."""
 
     def __init__(self, store: Store, tree: str) -> None:
-        self.store, self.tree = store, tree
+        self.store = store
+        self.tree = tree
         self._texts: dict[str, str] = {}
 
     @cached_property

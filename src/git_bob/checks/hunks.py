@@ -39,7 +39,8 @@ def untested(runs: Runs, split: Split, showing: list[tuple[Suite, list[Finding]]
     if not showing or (len(hunks) == 1 and len(split.effective) == 1):
         return Hunks()
     seconds = sum(runs.get(replace(order, attempt=1)).seconds for order in _orders(showing, split.result.tree))
-    found, done = [], 0
+    found = []
+    done = 0
     while done < len(hunks):
         is_owed = done < MIN_HUNKS and seconds <= QUICK_SECONDS
         if not is_owed and time.monotonic() + seconds > deadline:

@@ -75,7 +75,9 @@ class Runs:
     """Runs orders, and keeps their results. An order without `seconds` has the time limit `timeout`."""
 
     def __init__(self, store: Store, sandbox: Sandbox, timeout: float) -> None:
-        self.store, self.sandbox, self.timeout = store, sandbox, timeout
+        self.store = store
+        self.sandbox = sandbox
+        self.timeout = timeout
         self._pool = ThreadPoolExecutor(_WORKERS)
         self._runs: dict[Order, Future[Run]] = {}
         self._files: dict[str, Files] = {}

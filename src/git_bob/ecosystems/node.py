@@ -153,7 +153,7 @@ def _is_from_registry(name: str, version: str) -> bool:
 
 
 def _add_packages(modules: str, packages: dict[str, str], setup: Setup) -> None:
-    """Lend a copy of `node_modules` with some more packages, each of which holds its own dependencies."""
+    """Mount a copy of `node_modules` with some more packages, each of which holds its own dependencies."""
     work = setup.folder / f"node-{uuid.uuid4().hex}"
     present = shlex.quote(f"./{modules}/.")
     specs = [f"{name}@{version}" for name, version in packages.items()]

@@ -49,7 +49,9 @@ class Builds:
     """The builds of one job. `products` are what set-up made of the tree `origin`."""
 
     def __init__(self, site: Site, environment: Environment, origin: str, products: Mapping[Path, Path]) -> None:
-        self.site, self.environment, self.origin = site, environment, origin
+        self.site = site
+        self.environment = environment
+        self.origin = origin
         self.builds: list[Build] = []
         # The products that no build makes again.
         self.kept = dict(products)

@@ -32,7 +32,9 @@ class Installer:
     """The `Setup` of ecosystems. Its commands run in one export of the tree `origin`, whose code is trusted."""
 
     def __init__(self, site: Site, environment: Environment, origin: str, checks: Sequence[str]) -> None:
-        self.site, self.environment, self.origin = site, environment, origin
+        self.site = site
+        self.environment = environment
+        self.origin = origin
         self.checks = checks
         self.steps: list[Step] = []
         self._mounts_before = site.mounts()

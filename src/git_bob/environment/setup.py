@@ -25,7 +25,9 @@ class Preparation:
         commands: Sequence[str] | None,
         checks: Sequence[str] | None,
     ) -> None:
-        self.site, self.environment, self.origin = site, environment, origin
+        self.site = site
+        self.environment = environment
+        self.origin = origin
         self.commands = commands
         self.project = site.project(origin)
         self.installer = Installer(site, environment, origin, usual_checks(self.project) if checks is None else checks)

@@ -70,7 +70,8 @@ def shown(text: str) -> str:
 
 def trouble(check: Check) -> str:
     """Why a check did not get to the end of its tests, if it did not."""
-    command, after = shown(check.command), check.after
+    command = shown(check.command)
+    after = check.after
     if after.obstacle:
         return f"{command} could not run: {safe_line(after.obstacle)}."
     if check.partial:
@@ -142,7 +143,8 @@ def _why_no_proof(evidence: Evidence) -> str:
 def _what_shows(evidence: Evidence) -> str:
     if evidence.of(Kind.DROPPED):
         return ""
-    inspecting, passing = evidence.of(Kind.INSPECTS_TEXT), evidence.of(Kind.PASSES_ANYWAY)
+    inspecting = evidence.of(Kind.INSPECTS_TEXT)
+    passing = evidence.of(Kind.PASSES_ANYWAY)
     if inspecting:
         verb = "inspects" if len(inspecting) == 1 else "inspect"
         return f"{names(inspecting)} only {verb} the changed text, which proves nothing."

@@ -61,7 +61,8 @@ def _findings(evidence: Evidence, said: str) -> list[str]:
 
 
 def _hunks(evidence: Evidence) -> list[str]:
-    hunks, lines = evidence.hunks, []
+    hunks = evidence.hunks
+    lines = []
     if hunks.untested:
         lines.append(f"Not needed by any test that proves the change: {some(map(shown, hunks.untested), 10)}")
     if hunks.untried:

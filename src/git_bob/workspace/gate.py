@@ -44,8 +44,10 @@ class Gate:
     """The one check that every path from the model passes. The model knows the export's root as `shown_as`."""
 
     def __init__(self, files: Export, shown_as: Path) -> None:
-        self.files, self.shown_as = files, shown_as
-        self.root, self.hides = files.root, files.hides
+        self.files = files
+        self.shown_as = shown_as
+        self.root = files.root
+        self.hides = files.hides
 
     def resolve(self, path: str, follow: bool = True) -> Path:
         """The real file behind a path. Without `follow`, a link stands for itself."""

@@ -7,7 +7,9 @@ from git_bob.core.errors import BobError
 
 # pathspec lets a pattern match all that lies below an entry, so a `!` line would reach into an excluded folder.
 # With one of these after each pattern and each path, a pattern matches only the entry itself.
-_FOLDER, _FILE, _EITHER = "/\0folder", "/\0file", "/\0*"
+_FOLDER = "/\0folder"
+_FILE = "/\0file"
+_EITHER = "/\0*"
 
 
 def matcher(patterns: str, source: str) -> Callable[[str], bool]:

@@ -36,7 +36,8 @@ def _is_hidden(tree: Export, place: Path, source: Path) -> bool:
 
 def find_mounts(checkout: Path, names: list[str]) -> tuple[list[Path], str]:
     """The paths of `sandbox.mounts` that this machine has, and a sentence about those that it lacks."""
-    found, missing = [], []
+    found = []
+    missing = []
     for name in dict.fromkeys(names):
         # `Path.expanduser` raises for a name such as `~data`.
         path = Path(os.path.normpath(checkout / os.path.expanduser(name)))  # noqa: PTH111

@@ -75,7 +75,9 @@ class Pool:
     """Exports for commands that run one after another, or side by side."""
 
     def __init__(self, store: Store, scratch: Path, hides: Callable[[str], bool]) -> None:
-        self.store, self.scratch, self.hides = store, scratch, hides
+        self.store = store
+        self.scratch = scratch
+        self.hides = hides
         self._idle: list[Reusable] = []
         self._lock = threading.Lock()
         self._resetting = threading.Lock()

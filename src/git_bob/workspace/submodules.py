@@ -21,7 +21,9 @@ class Submodules:
     """The submodules that are checked out in `checkout`. Unless they are `usable`, no tree gets any."""
 
     def __init__(self, checkout: Path, scratch: Path, usable: bool) -> None:
-        self.checkout, self.scratch, self.usable = checkout, scratch, usable
+        self.checkout = checkout
+        self.scratch = scratch
+        self.usable = usable
         self._folders: dict[tuple[str, str], Path | None] = {}
         self._lock = threading.Lock()
 

@@ -44,7 +44,8 @@ def _statuses(section: str) -> dict[str, Status]:
 
 
 def _enter_program(section: str, target: str, files: Files, report: Report) -> None:
-    statuses, messages = _statuses(section), dict(_FAILURE.findall(section))
+    statuses = _statuses(section)
+    messages = dict(_FAILURE.findall(section))
     crashed = "\nrunning " in section and not _SUMMARY.search(section)
     for name in re.findall(r"thread '([\w:]+)'(?: \(\d+\))? has overflowed its stack", section):
         statuses[name] = Status.LOST
@@ -61,7 +62,8 @@ def _enter_program(section: str, target: str, files: Files, report: Report) -> N
 
 
 def _enter_doctests(section: str, crate: str, folder: str, files: Files, report: Report) -> None:
-    messages, found = dict(_FAILURE.findall(section)), []
+    messages = dict(_FAILURE.findall(section))
+    found = []
     for name, status in _statuses(section).items():
         parts = _DOCTEST.fullmatch(name)
         if parts:

@@ -53,7 +53,8 @@ def collect(command: str, ended: CommandResult, root: Path, hooks: Path, files: 
 
 
 def _enter(file: Path, inside_root: str, files: Files, report: Report) -> None:
-    kind, data = file.suffix[1:], _read(file)
+    kind = file.suffix[1:]
+    data = _read(file)
     text = data.decode(errors="replace")
     if not data:
         report.problem = f"{file.name if kind == 'xml' else kind} was left without results"

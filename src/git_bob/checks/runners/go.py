@@ -31,7 +31,8 @@ class _Package:
 def read(text: str, files: Files, report: Report) -> None:
     """Enter the results, and the output as people know it."""
     packages: dict[str, _Package] = defaultdict(_Package)
-    building, shown = [], []
+    building = []
+    shown = []
     for line in text.splitlines(keepends=True):
         event = _event(line)
         output = str(event.get("Output", ""))
@@ -40,7 +41,8 @@ def read(text: str, files: Files, report: Report) -> None:
         if "Package" not in event:
             building.append(output)
             continue
-        package, name = packages[event["Package"]], event.get("Test", "")
+        package = packages[event["Package"]]
+        name = event.get("Test", "")
         package.output[name] += output
         if event["Action"] in _STATUS:
             package.statuses[name] = _STATUS[event["Action"]]
@@ -67,7 +69,8 @@ def _enter(path: str, package: _Package, building: str, functions: dict[str, str
 
     tests = {name: status for name, status in package.statuses.items() if name}
     failed = {name for name, status in tests.items() if status in (Status.FAILED, Status.LOST)}
-    groups, failed_groups = _parents(set(tests)), _parents(failed)
+    groups = _parents(set(tests))
+    failed_groups = _parents(failed)
     for name, status in tests.items():
         # A panic in a subtest is printed under its parent.
         message = package.output[name] + (package.output[name.partition("/")[0]] if "/" in name else "")

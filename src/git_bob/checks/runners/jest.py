@@ -19,7 +19,8 @@ def read(text: str, runner: str, report: Report) -> None:
 
 
 def _enter(suite: dict[str, Any], runner: str, report: Report) -> None:
-    file, tests = str(suite["name"]), suite["assertionResults"]
+    file = str(suite["name"])
+    tests = suite["assertionResults"]
     for test in tests:
         # Old versions of vitest begin with an empty title.
         names = (*filter(None, map(str, test["ancestorTitles"])), str(test["title"]))
@@ -27,7 +28,8 @@ def _enter(suite: dict[str, Any], runner: str, report: Report) -> None:
         # jest's `test.failing` is expected to fail.
         if status is Status.PASSED and test.get("failing"):
             status = Status.SKIPPED
-        message, seconds = "\n".join(test.get("failureMessages") or ()), (test.get("duration") or 0) / 1000
+        message = "\n".join(test.get("failureMessages") or ())
+        seconds = (test.get("duration") or 0) / 1000
         report.add(Result(Case(file, names, file=file, runner=runner), status, message, seconds))
     if suite["status"] == "failed" and all(test["status"] != "failed" for test in tests):
         case = Case(file, file=file, runner=runner)

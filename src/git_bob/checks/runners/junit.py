@@ -39,7 +39,8 @@ def _testthat_cases(test: Any, suites: testthat.Suites) -> list[Case]:
 
 
 def _result(test: Any, runner: str, files: Files) -> Result:
-    name, group = test.name or "", test.classname or ""
+    name = test.name or ""
+    group = test.classname or ""
     attributes = test._elem.attrib
     if test.is_failure or test.is_error:
         status = Status.FAILED

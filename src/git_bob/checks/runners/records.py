@@ -29,7 +29,8 @@ def _enter(records: list[dict[str, Any]], report: Report) -> None:
         case = Case(file, tuple(map(str, record["names"])), file=file, runner=kind)
         if record["event"] == "result":
             waiting.pop(case, None)
-            seconds, group = float(record.get("seconds", 0)), bool(record.get("group"))
+            seconds = float(record.get("seconds", 0))
+            group = bool(record.get("group"))
             report.add(Result(case, Status(record["status"]), str(record["message"]), seconds, group))
             if group and record["status"] != "passed":
                 stopped_groups.add(case)

@@ -54,7 +54,8 @@ def span_of(case: Case, text: str) -> Span | None:
 
 def tests_in(path: str, text: str) -> dict[str, list[str]]:
     """What looks like a test in a file, by its name, with the words of its code."""
-    spans, code = spans_in(path, text), without_comments(path, text)
+    spans = spans_in(path, text)
+    code = without_comments(path, text)
     groups = {names[:-1] for names in spans}
     found = {}
     for names, span in spans.items():
@@ -120,7 +121,8 @@ def _titled_spans(text: str, bare: str, calls: re.Pattern[str]) -> dict[tuple[st
         open_groups = [(name, end) for name, end in open_groups if end > call.start()]
         end = end_of_brackets(bare, bare.index("(", call.start()))
         open_groups.append((re.sub(r"\\([\"'`\\])", r"\1", title[2]), end))
-        names, span = tuple(name for name, _ in open_groups), _span(text, call.start(), end)
+        names = tuple(name for name, _ in open_groups)
+        span = _span(text, call.start(), end)
         spans[names] = Span(spans.get(names, span).first, span.last)
     return spans
 

@@ -102,7 +102,8 @@ def end_of_brackets(bare: str, opening: int) -> int:
 def _blanked(language: str, text: str) -> tuple[str, str]:
     if not language:
         return text, text
-    code, bare = [], []
+    code = []
+    bare = []
     # Some lexers end a comment only at a line feed.
     for _, kind, value in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n"):
         if _is_comment(kind, value):

@@ -45,8 +45,10 @@ def with_tests_of(path: str, code: str, tests: str, doctests: bool) -> str:
     """One version of a file, `code`, with the embedded tests of another. `doctests` says whether any are run."""
     if PurePosixPath(path).name == "package.json":
         return _with_test_scripts(code, tests)
-    own, wanted = _numbered(regions(path, code, doctests)), _numbered(regions(path, tests, doctests))
-    parts, done = [], 0
+    own = _numbered(regions(path, code, doctests))
+    wanted = _numbered(regions(path, tests, doctests))
+    parts = []
+    done = 0
     for key, region in own.items():
         parts.append(code[done : region.start])
         if key in wanted:
@@ -63,7 +65,8 @@ def with_tests_of(path: str, code: str, tests: str, doctests: bool) -> str:
 
 def regions(path: str, text: str, doctests: bool) -> list[Region]:
     """The embedded tests of a file, in their order. None lies inside another."""
-    name, language = PurePosixPath(path).name, language_of(path)
+    name = PurePosixPath(path).name
+    language = language_of(path)
     found: list[Region] = []
     if name in _SETTINGS:
         found += [Region(match[1], *match.span()) for match in re.finditer(_SETTINGS[name], text)]
@@ -156,9 +159,11 @@ def first_line(statement: ast.stmt) -> int:
 
 def _with_test_scripts(code: str, tests: str) -> str:
     try:
-        package, other = json.loads(code), json.loads(tests)
+        package = json.loads(code)
+        other = json.loads(tests)
         merged = _replacing(package, other, _NODE_TEST_KEYS)
-        scripts, other_scripts = package.get("scripts", {}), other.get("scripts", {})
+        scripts = package.get("scripts", {})
+        other_scripts = other.get("scripts", {})
         names = [name for name in (*scripts, *other_scripts) if "test" in name]
         if names:
             merged["scripts"] = _replacing(scripts, other_scripts, names)

@@ -102,7 +102,8 @@ class NewNames:
         self.parameters |= {pair for pair in after.parameters - before.parameters if pair[0] in functions}
         # A comment may have wished for a name long before it came.
         old_code = without_comments(path, old or "")
-        old_words, old_lines = set(re.findall(r"\w+", old_code)), set((old or "").split("\n"))
+        old_words = set(re.findall(r"\w+", old_code))
+        old_lines = set((old or "").split("\n"))
         if language_of(path):
             self.flags |= set(_FLAG.findall(without_comments(path, new))) - set(_FLAG.findall(old_code))
         self.options |= after.options - old_words
@@ -188,7 +189,8 @@ def _add_r(bare: str, names: Names) -> None:
 def _arguments(bare: str, opening: int) -> list[str]:
     """What stands between a pair of brackets, cut at its own commas."""
     inside = bare[opening + 1 : end_of_brackets(bare, opening) - 1]
-    arguments, depth = [""], 0
+    arguments = [""]
+    depth = 0
     for character in inside:
         depth += (character in "([{") - (character in ")]}")
         if character == "," and depth == 0:

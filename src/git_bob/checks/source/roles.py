@@ -49,7 +49,9 @@ class Roles:
     """
 
     def __init__(self, results: Iterable[Result], scripts: set[str], guess: bool, sides: list[Files]) -> None:
-        self.scripts, self.guess, self.sides = scripts, guess, sides
+        self.scripts = scripts
+        self.guess = guess
+        self.sides = sides
         self.collected: set[str] = set()
         self.with_doctests: set[str] = set()
         self._named: dict[tuple[str, str], set[str]] = {}
@@ -58,7 +60,8 @@ class Roles:
         self.folders = {_test_folder(file) for file in self.collected} - {""}
 
     def _enter(self, result: Result) -> None:
-        file, runner = result.case.file, result.case.runner
+        file = result.case.file
+        runner = result.case.runner
         if not file:
             return
         if runner.endswith("doctest") and language_of(file):
@@ -143,7 +146,8 @@ def programs_in(command: str) -> list[list[str]]:
 
 def scripts_in(command: str, files: Files) -> set[str]:
     """The files that a command starts as programs, itself or through `npm test` or `make test`."""
-    folder, scripts = PurePosixPath(), set()
+    folder = PurePosixPath()
+    scripts = set()
     for program in programs_in(spelled_out(command, files)):
         if program[0] == "cd" and program[1:]:
             folder /= program[1]

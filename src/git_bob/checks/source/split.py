@@ -27,7 +27,9 @@ class Split:
     """`changes` lead from the files of the base to those of the result."""
 
     def __init__(self, base: Files, result: Files, changes: list[Change], roles: Roles, cases: set[Case]) -> None:
-        self.base, self.result, self.roles = base, result, roles
+        self.base = base
+        self.result = result
+        self.roles = roles
         self.tests: list[Change] = []
         self.source: list[Change] = []
         for change in changes:
@@ -106,7 +108,8 @@ class Split:
 
     def body(self, case: Case, side: Files) -> str:
         """A test's own code without comments, or nothing if it is not found."""
-        span, file = self.span(case, side), self.file_of(case)
+        span = self.span(case, side)
+        file = self.file_of(case)
         if not span:
             return ""
         text = side.text(file)
@@ -118,7 +121,8 @@ class Split:
             scripts = sorted(scripts_in(command, self.result) & self.roles.scripts)
             texts = [without_comments(path, self.result.text(path)) for path in scripts]
             return "", "\n".join([spelled_out(command, self.result), *texts])
-        file, span = self.file_of(case), self.span(case, self.result)
+        file = self.file_of(case)
+        span = self.span(case, self.result)
         if case.runner.endswith("doctest"):
             return "", self.body(case, self.result)
         if span:

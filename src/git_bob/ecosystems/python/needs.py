@@ -207,7 +207,8 @@ def _follow_extras(pyproject: dict[str, Any], needs: Needs) -> None:
     """Add what the extras hold. A project may name its own extras as a requirement, as in `widgets[plots]`."""
     declared = {name_of(name): items for name, items in table(pyproject, "project", "optional-dependencies").items()}
     waiting = needs.requirements + [f"{needs.name or 'self'}[{name}]" for name in needs.extras]
-    needs.requirements, needs.extras = [], []
+    needs.requirements = []
+    needs.extras = []
     while waiting:
         text = waiting.pop(0)
         requirement = parse(text)

@@ -77,7 +77,8 @@ def execute_notebook(path: str, target: str) -> int:
     begun: list[int] = []
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
+            cell.outputs = []
+            cell.execution_count = None
 
     class Manager(AsyncKernelManager):
         def __init__(self, **options: Any) -> None:
@@ -143,14 +144,17 @@ def serve_session(source: str, *skipped: str) -> int:
     from jupyter_client.manager import KernelManager
 
     # Before Python starts, which passes over a folder of `PYTHONPATH` that does not exist yet.
-    _catch_up(Path(source), {}, known := _snapshot(Path(source), set(skipped)))
+    known = _snapshot(Path(source), set(skipped))
+    _catch_up(Path(source), {}, known)
     manager = KernelManager(kernel_name=OWN_KERNEL, **_channels())
     manager.start_kernel(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     client = manager.client()
     client.start_channels()
     client.wait_for_ready(timeout=60)
     for line in sys.stdin:
-        _catch_up(Path(source), known, known := _snapshot(Path(source), set(skipped)))
+        now = _snapshot(Path(source), set(skipped))
+        _catch_up(Path(source), known, now)
+        known = now
         before = _snapshot(Path(), set(skipped))
         outputs = _outputs(manager, client, json.loads(line))
         after = _snapshot(Path(), set(skipped))
@@ -163,7 +167,8 @@ def serve_session(source: str, *skipped: str) -> int:
 def _outputs(manager: Any, client: Any, code: str) -> list[dict[str, Any]]:
     from queue import Empty
 
-    request, size = client.execute(code, allow_stdin=False), 0
+    request = client.execute(code, allow_stdin=False)
+    size = 0
     outputs: list[dict[str, Any]] = []
     while manager.is_alive():
         try:

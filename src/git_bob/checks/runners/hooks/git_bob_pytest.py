@@ -39,7 +39,8 @@ class Reporter:
     """The hooks of one session."""
 
     def __init__(self, config: Any) -> None:
-        self.root, self.collect_only = str(Path(str(config.rootdir)).resolve()), config.option.collectonly
+        self.root = str(Path(str(config.rootdir)).resolve())
+        self.collect_only = config.option.collectonly
         self.recorder = Recorder("pytest")
         self.reports: dict[str, list[Any]] = {}
 
@@ -62,7 +63,8 @@ class Reporter:
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            place, message = self._place(report.nodeid), shorten(report.longreprtext)
+            place = self._place(report.nodeid)
+            message = shorten(report.longreprtext)
             self.recorder.write("result", status=report.outcome, message=message, group=True, **place)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:

@@ -18,7 +18,10 @@ class Recorder:
         self._path = Path(os.environ.pop("GIT_BOB_RESULTS"), f"{os.getpid()}-{os.urandom(4).hex()}.records")
         # Opened now, and without Python's file objects: a test may replace those, or the whole file system.
         self._file = os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self._write, self._dumps, self._getpid, self._pid = os.write, json.dumps, os.getpid, os.getpid()
+        self._write = os.write
+        self._dumps = json.dumps
+        self._getpid = os.getpid
+        self._pid = os.getpid()
         for name in ("PATH", "PYTHONPATH"):
             entries = os.environ.pop(name, "").split(os.pathsep)
             kept = os.pathsep.join(entry for entry in entries if not entry.startswith(str(hooks)))

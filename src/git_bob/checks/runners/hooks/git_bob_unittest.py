@@ -31,7 +31,8 @@ def install(runner_class: Any) -> None:
     def run(runner: Any, suite: Any) -> Any:
         if "GIT_BOB_RESULTS" not in os.environ:
             return plain_run(runner, suite)
-        recorder, make_result = Recorder("unittest"), runner._makeResult
+        recorder = Recorder("unittest")
+        make_result = runner._makeResult
         runner.failfast = False
         runner._makeResult = lambda: _Listener(recorder).listen(make_result())
         _select(suite, recorder)
@@ -106,10 +107,12 @@ class _Listener:
     """Follows what a result object is told."""
 
     def __init__(self, recorder: Recorder) -> None:
-        self.recorder, self.clock = recorder, time.monotonic
+        self.recorder = recorder
+        self.clock = time.monotonic
         self.running: dict[str, Any] | None = None
         self.statuses: list[str] = []
-        self.message, self.began = "", 0.0
+        self.message = ""
+        self.began = 0.0
 
     def listen(self, result: Any) -> Any:
         for method in ("startTest", "stopTest", "addSubTest", *_STATUS_AFTER):
@@ -131,7 +134,10 @@ class _Listener:
         return wrapper
 
     def _start(self, test: Any) -> None:
-        self.running, self.statuses, self.message, self.began = _place(test), [], "", self.clock()
+        self.running = _place(test)
+        self.statuses = []
+        self.message = ""
+        self.began = self.clock()
         self.recorder.write("begin", **self.running)
 
     def _add(self, test: Any, status: str, error: object) -> None:
