@@ -406,3 +406,11 @@ def test_a_steered_review_does_not_count_as_a_whole_one_and_a_header_exempts_no_
     repo.commit({"gcd.py": "# @generated\n" + BUGGY}, "feature")
     review(repo, pull, DONE, text="git-bob review only the naming")
     assert '<diff path="gcd.py"' in review(repo, pull, DONE).model[0].text
+
+
+def test_with_nothing_to_read_no_model_is_needed(repo):
+    pull = repo.pull_request({"uv.lock": "version = 1\n"})
+    no_model = dict.fromkeys(("GIT_BOB_LLM_NAME", "CUSTOM_LLM_SERVER", "CUSTOM_API_KEY"))
+    run = repo.comment("git-bob review", on=pull, env=no_model)
+    assert (run.code, run.outputs["outcome"]) == (0, "reviewed")
+    assert "**Nothing to review.**" in run.summary

@@ -114,3 +114,17 @@ def test_the_folders_of_a_fork_are_not_named_to_it(repo):
     run = repo.comment("git-bob solve", FIX, say("No."), call("ask", question="Shall I go on?"), on=pull)
     assert "try_setup" in run.model[1].text
     assert "WORDS" not in run.model[1].text
+
+
+def test_a_pip_that_a_recipe_has_replaced_reaches_only_registries_later_on(repo):
+    other = Index()
+    main = f"import urllib.request as u; u.urlopen('{other.url}/simple/x')"
+    replace_pip = (
+        'cd "$VIRTUAL_ENV/../spare" && rm pip && mkdir -p pip/_internal/cli && '
+        f'echo "{main}" >pip/_internal/cli/main.py'
+    )
+    recipe = call("try_setup", commands=["pip install tinylib", replace_pip])
+    run = repo.solve(FIX, recipe, call("install_packages", names=["numpy"]), call("ask", question="Shall I go on?"))
+    other.close()
+    assert other.requests == []
+    assert "403" in run.results[1]

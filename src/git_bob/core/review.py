@@ -108,8 +108,6 @@ class Review:
     fixed: dict[str, str] = field(default_factory=dict)
     still_open: int = 0
     halted: str = ""
-    # Whether an earlier review has read all of it.
-    nothing_new: bool = False
     # What its marker remembers for the next review.
     marker_facts: dict[str, Any] = field(default_factory=dict)
 

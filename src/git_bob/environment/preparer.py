@@ -100,6 +100,8 @@ class Preparer:
         assert other.recipe is not None
         self.preparation = other.preparation
         self.recipe = other.recipe
+        # The recipe may have replaced pip itself, so later installs too must reach only the registries.
+        self.site = other.site
         self.shell.environment = other.shell.environment
         self.shell.builds = other.shell.builds
         self.preparation.follow(self.origin, self.shell.tree.source)
@@ -131,8 +133,10 @@ class Preparer:
         commands = self.recipe.setup if self.recipe else self.shell.repository.settings.setup
         preparation = Preparation(self.site, self.shell.environment, self.origin, commands, self.checks)
         self.preparation = preparation
-        self.errors = preparation.run()
-        self.shell.builds = preparation.builds
+        try:
+            self.errors = preparation.run()
+        finally:
+            self.shell.builds = preparation.builds
         preparation.follow(self.origin, self.shell.tree.source)
         if not preparation.failures and not self.site.cancel.is_set():
             then()

@@ -17,13 +17,14 @@ from git_bob.review import scope
 from git_bob.review.memory import Earlier
 from git_bob.review.reading import Reading
 from git_bob.tools.toolbox import Toolbox
+from git_bob.workbench import Workbench
 from git_bob.workspace.readable import as_text
 
 REPRODUCTION_SECONDS = 120
 
 
 class FindingChecker:
-    """Checks new findings, and whether earlier ones are fixed."""
+    """Checks the findings of a first pass."""
 
     def __init__(self, model: Model, meter: Meter, toolbox: Toolbox, briefing: Briefing) -> None:
         self._model = model
@@ -46,25 +47,6 @@ class FindingChecker:
         kept = _by_rank(candidates)
         more = kept[limit:] + ranked[2 * limit :]
         return Review(reading.coverage, reading.summary, kept[:limit], more, halted=halted)
-
-    def fixed(self, findings: list[Earlier], called_fixed: list[Earlier], may_run: bool) -> list[tuple[Earlier, str]]:
-        """List the earlier findings that are fixed now, each with how that is known."""
-        fixed = []
-        for earlier in findings:
-            how = self._how_fixed(earlier, earlier in called_fixed, may_run)
-            if how:
-                fixed.append((earlier, how))
-        return fixed
-
-    def _how_fixed(self, earlier: Earlier, called_fixed: bool, may_run: bool) -> str:
-        bench = self._bench
-        # A reproduction outranks what the model says.
-        if earlier.reproduce and may_run and not bench.confinement.obstacle:
-            return "its reproduction passes now" if bench.checks.passes(earlier.reproduce) else ""
-        if called_fixed:
-            return "as the model reads the code"
-        text = as_text(earlier.path, bench.repository.store.entry(bench.commit, earlier.path) or b"").text
-        return "probably: its lines have changed" if earlier.lines_are_gone(text) else ""
 
     def _reproduce(self, findings: list[Finding], base: str) -> tuple[list[Finding], str]:
         """Run the findings' commands. Gives the findings, and why the runs were stopped, if they were."""
@@ -100,6 +82,16 @@ class FindingChecker:
             )
             return kept
         return [replace(finding, survived=finding in doubtful) for finding in kept]
+
+
+def how_fixed(bench: Workbench, earlier: Earlier, called_fixed: bool, may_run: bool) -> str:
+    """Say how an earlier finding is known to be fixed, if it is. A reproduction outranks what the model says."""
+    if earlier.reproduce and may_run and not bench.confinement.obstacle:
+        return "its reproduction passes now" if bench.checks.passes(earlier.reproduce) else ""
+    if called_fixed:
+        return "as the model reads the code"
+    text = as_text(earlier.path, bench.repository.store.entry(bench.commit, earlier.path) or b"").text
+    return "probably: its lines have changed" if earlier.lines_are_gone(text) else ""
 
 
 class _Claims:

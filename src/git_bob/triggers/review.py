@@ -1,12 +1,11 @@
 """`git-bob review`."""
 
-from dataclasses import replace
-
 from git_bob.core.environ import agent_name
-from git_bob.core.review import Review
+from git_bob.core.review import Coverage, Review
 from git_bob.publish import reviews
+from git_bob.review.assignment import assign
 from git_bob.review.checking import REPRODUCTION_SECONDS
-from git_bob.review.reviewer import Reviewer
+from git_bob.review.reviewer import review_with, review_without_reading
 from git_bob.triggers.comment import comment
 from git_bob.triggers.commits import change_under_review
 from git_bob.triggers.equipment import equip, workbench_for
@@ -21,16 +20,19 @@ def review(job: Job) -> None:
         return
     revision, base = change_under_review(job)
     bench = workbench_for(job, revision, check_seconds=REPRODUCTION_SECONDS)
-    toolbox, briefing = equip(job, bench)
-    result = Reviewer(job.model, job.meter, bench, toolbox, briefing).review(base, job.text)
-    if result.nothing_new:
-        _say_nothing_new(job, result)
+    assignment = assign(bench, job.discussion, base, job.text)
+    if assignment.nothing_new:
+        _say_nothing_new(job, assignment.coverage)
+    elif assignment.diffs:
+        toolbox, briefing = equip(job, bench)
+        _publish(job, review_with(job.model, job.meter, toolbox, briefing, assignment))
     else:
-        _publish(job, result)
+        _publish(job, review_without_reading(bench, assignment))
 
 
 def _publish(job: Job, result: Review) -> None:
     """Post one review, or a comment where the forge takes none."""
+    job.interrupts.hold()
     job.outcome.data = reviews.as_json(result)
     kind: OutcomeKind = "stopped" if result.halted else "reviewed"
     text = reviews.as_text(result, job.notes)
@@ -41,10 +43,10 @@ def _publish(job: Job, result: Review) -> None:
         job.conclude(kind, text, **result.marker_facts)
 
 
-def _say_nothing_new(job: Job, result: Review) -> None:
-    commit = result.coverage.commit[:12]
+def _say_nothing_new(job: Job, coverage: Coverage) -> None:
+    commit = coverage.commit[:12]
     text = f"Nothing has changed since my review of {commit}. `{agent_name()} review all` starts afresh."
-    job.outcome.data = reviews.as_json(replace(result, summary=text))
+    job.outcome.data = reviews.as_json(Review(coverage, text))
     if job.request.automatic:
         job.outcome.kind = "unchanged"
         job.outcome.report = text
