@@ -69,3 +69,11 @@ def test_a_shallow_clone_is_told_what_it_lacks(history):
     run = history.run("rehearse")
     assert run.code == 1
     assert "git fetch --unshallow" in run.log
+
+
+def test_a_fix_in_an_unknown_language_is_found(repo):
+    repo.commit({"sum.awk": "END { print 1 }\n", ".git-bob.yml": "checks: ['awk -f sum.awk | cmp - tests/sum.out']"})
+    repo.commit({"sum.awk": "END { print 0 }\n", "tests/sum.out": "0\n"}, message="Sum nothing to 0")
+    repo.clone("--no-single-branch")
+    commits = json.loads(repo.run("rehearse", "--json").stdout)["commits"]
+    assert [commit["subject"] for commit in commits] == ["Sum nothing to 0"]

@@ -75,3 +75,26 @@ def test_a_plugin_adds_an_ecosystem_and_a_broken_one_breaks_nothing(repo, tmp_pa
     run = repo.solve(*SOLVE, env={"PYTHONPATH": install(tmp_path / "site", wheel)})
     assert "cmp - cake` | ✅ passed | ✅ passed |" in repo.pull["body"]
     assert "The plugin `broken` (recipes 1.0) cannot be loaded" in run.log
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return 'cat recipe'", "`cat recipe` exits with 0"),
+        ("raise KeyError('oven')", "The plugin `recipes` (recipes 1.0) failed: `KeyError: 'oven'`."),
+    ],
+    ids=["one command in place of a list", "an error"],
+)
+def test_the_slips_of_a_plugins_ecosystem(repo, tmp_path, body, said):
+    source = (
+        "from git_bob.ecosystems import Ecosystem\n"
+        "class Recipes(Ecosystem):\n"
+        "    def recognise(self, project): return True\n"
+        f"    def test(self, project): {body}\n"
+    )
+    points = "[git_bob.ecosystems]\nrecipes = recipes:Recipes\n"
+    wheel = make_wheel(tmp_path / "plugin", "recipes", {"recipes.py": source}, entry_points=points)
+    repo.commit({"recipe": ""})
+    pull = repo.pull_request({"recipe": "flour\n"})
+    repo.comment("git-bob prove", on=pull, env={"PYTHONPATH": install(tmp_path / "site", wheel)})
+    assert said in repo.posts[0]

@@ -24,8 +24,8 @@ from git_bob.workspace.rules import working_rules
 
 _USUAL_KEYS = tuple(provider.keys[0] for provider in PROVIDERS[:3])
 _PUBLISH_FIRST = """\
-Jobs get git-bob from a repository on your forge, and this installation did not come from one. So first make the public
-repository {copy}, and run this in your clone of git-bob:
+BEFORE ALL THAT: jobs get git-bob from a repository on your forge, and this installation did not come from one.
+Make the public repository {copy}, and run this in your clone of git-bob:
 
     git push {server}/{copy}.git HEAD:refs/heads/main
 
@@ -47,9 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
         action, first_step = _own_copy(platform, project)
         plan = _plan(platform, replace(project, action=action), arguments)
     _write(checkout, plan, arguments.force)
-    if first_step:
-        print(f"{first_step}\n")
     print(plan.steps)
+    if first_step:
+        print(f"\n{first_step}")
     if not arguments.prove:
         print(f"\n{_NOTICE}")
     return 0

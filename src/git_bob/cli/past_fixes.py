@@ -1,10 +1,10 @@
 """Finding the past commits that changed source and tests together."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from git_bob.checks.source.code import language_of
+from git_bob.checks.source.code import is_prose, language_of
 from git_bob.checks.source.roles import looks_like_a_test
 from git_bob.git.command import ask_checkout
 
@@ -29,12 +29,22 @@ class PastFix:
 
 def past_fixes(checkout: Path) -> Iterator[PastFix]:
     """The commits of the current branch that changed source and tests, the newest first."""
+    has_found = False
+    for fix in _fixes(checkout, is_code=lambda path: bool(language_of(path))):
+        has_found = True
+        yield fix
+    # In a language that git-bob does not know, any file but prose may be source.
+    if not has_found:
+        yield from _fixes(checkout, is_code=lambda path: bool(path) and not is_prose(path))
+
+
+def _fixes(checkout: Path, is_code: Callable[[str], bool]) -> Iterator[PastFix]:
     options = ["--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01%H %P"]
     listing = ask_checkout(checkout, "log", f"--max-count={MAX_SEARCHED_COMMITS}", *options, "HEAD", "--")
     for record in listing.split("\x01")[1:]:
         header, *paths = (field.strip("\n") for field in record.split("\0"))
         commit, _, parent = header.partition(" ")
-        code = list(filter(language_of, paths))
+        code = list(filter(is_code, paths))
         source = [path for path in code if not looks_like_a_test(path)]
         if not parent or not source or len(paths) > MAX_FILES:
             continue

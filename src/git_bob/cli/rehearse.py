@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     fixes = list(islice(past_fixes(checkout), arguments.last))
     if not fixes:
         raise BobError(
-            "No commit of this branch changed source and tests together. "
+            "No commit of this branch changed source and tests together. Tests are known by their names and folders. "
             "If the clone is shallow, run `git fetch --unshallow` first."
         )
     if arguments.model:

@@ -6,6 +6,7 @@ from git_bob.core import plugins
 from git_bob.core.errors import BobError
 from git_bob.core.log import log
 from git_bob.ecosystems.base import Ecosystem
+from git_bob.ecosystems.guarded import Guarded
 from git_bob.ecosystems.project import Project
 
 
@@ -25,8 +26,9 @@ def _installed() -> list[Ecosystem]:
     ecosystems = []
     # By name, which puts conda before python: pip installs on top of a conda environment.
     for name in sorted(available):
+        plugin = available[name]
         try:
-            ecosystems.append(available[name].load()())
+            ecosystems.append(plugin.load()() if plugin.built_in else Guarded(plugin))
         except BobError as error:
             log.warning("%s", error)
     return ecosystems
