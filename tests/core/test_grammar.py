@@ -29,6 +29,10 @@ TRIGGERS = ["comment", "solve", "fix", "review", "try", "apply", "help", "deploy
         ("git-bob slove", Command("slove")),
         ("Looks good, git-bob solve", Command("solve")),
         ("That's it \u2014 git-bob solve", Command("solve")),
+        ("/git-bob solve", Command("solve")),
+        ("@git-bob slove", Command("slove")),
+        ("@git-bob ask openai to explain this", Command("solve", "openai", plain=True)),
+        ("@git-bob can you look?\n\ngit-bob review", Command("review")),
         ("Hey git-bob solve", Command("solve")),
         ("👍 git-bob solve", Command("solve")),
         ("Could you @git-bob review", Command("review")),
@@ -71,10 +75,58 @@ def test_commands(text, command):
         '"git-bob deploy" uploads it.',
         "She wrote \u201cthanks, @git-bob solve\u201d there.",
         "With `--force` git-bob fix works",
+        "git-bob is great",
+        "@git-bob is great",
+        "@git-bob already fixed that.",
+        "@git-bob doesn't know our style.",
+        "@git-bob's pull request looks fine.",
+        "@git-bob thanks!",
+        "Thanks @git-bob! I will merge it.",
+        "Thanks, @git-bob,\n\nAnn",
+        "Great work, @git-bob.",
+        "Did anybody ask @git-bob?",
+        "I wonder whether @git-bob can add one?",
+        "cc @ann, @git-bob and @joe",
+        "We use three bots: git-bob, renovate and one of our own.",
+        "git-bob, our bot, is slow today.",
+        "See @git-bob/maintainers for that",
+        "It is in /opt/git-bob please look",
+        "> @git-bob can you add one?",
+        'She wrote "@git-bob can you add one?" there.',
+        "@git-bob",
     ],
 )
 def test_texts_that_hold_no_command(text):
     assert find_command(text, "git-bob", TRIGGERS) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@git-bob can you also add a changelog entry?",
+        "Thanks! @git-bob please add one",
+        "Looks good, @git-bob add a test too",
+        "@git-bob is this right?",
+        "@git-bob why?",
+        "@git-bob address the review",
+        "@git-bob speed this up",
+        "@git-bob the tests fail on 3.12",
+        "@git-bob `gcd` is wrong",
+        "@ann @git-bob what do you think?",
+        "git-bob, is this thread-safe",
+        "git-bob: rename it to `lcm`",
+        "git-bob could you explain the loop",
+        "/git-bob add a test",
+        "Hi @git-bob,\n\nadd a changelog entry.",
+        "@git-bob\nAdd a changelog entry.",
+        "Can you add one, @git-bob?",
+        "Please add one, @git-bob.",
+        "@git-bob füge bitte einen Test hinzu",
+        "@git-bob can you deploy this?",
+    ],
+)
+def test_requests_in_plain_language(text):
+    assert find_command(text, "git-bob", TRIGGERS) == Command("solve", plain=True)
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ class Hooks:
     after_calls: Callable[[], View] = lambda: View("")
     # Gives what the work has come to, for a model that must go on from a summary.
     state: Callable[[], str] = lambda: ""
+    # Says whether an answer in text may end the run now, though a tool is required.
+    takes_answer: Callable[[], bool] = lambda: False
 
 
 @dataclass
@@ -113,7 +115,7 @@ class Agent:
                 ending = self._call_all(run, reply.calls)
                 if ending:
                     return ending
-            elif reply.text.strip() and not reply.cut_off and not self._required:
+            elif self._is_answer(reply):
                 return Result()
             elif reminders < MAX_REMINDERS:
                 reminders += 1
@@ -121,6 +123,11 @@ class Agent:
             else:
                 raise Stopped(self._gave_up(reply))
         return Result(halted=f"The model was not done after {self.max_steps} steps.")
+
+    def _is_answer(self, reply: Reply) -> bool:
+        if reply.cut_off or not reply.text.strip():
+            return False
+        return not self._required or self.hooks.takes_answer()
 
     def _reminder(self, reply: Reply) -> str:
         if reply.cut_off:

@@ -32,9 +32,9 @@ class Briefing:
     links: Links
     branch: Branch | None = None
 
-    def system(self, task: str) -> str:
-        """Write the system prompt for a kind of task, such as `solve`."""
-        return system_prompt(self.bench.repository.rules, task)
+    def system(self, *tasks: str) -> str:
+        """Write the system prompt for some kinds of task, such as `solve`."""
+        return system_prompt(self.bench.repository.rules, *tasks)
 
     def message(self, facts: Sequence[str] = ()) -> Prompt:
         """Write the first message: the thread, the repository, the state of the branch, and last the request."""

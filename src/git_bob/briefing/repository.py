@@ -20,7 +20,7 @@ def prompt(name: str, /, **values: str) -> str:
     return render("git_bob.briefing", name, **values)
 
 
-def system_prompt(rules: Rules, task: str) -> str:
+def system_prompt(rules: Rules, *tasks: str) -> str:
     """Write the part that is the same for every request in a repository, so that providers can cache it."""
     given = {"SYSTEM_MESSAGE": env("SYSTEM_MESSAGE"), ".git-bob.yml": rules.settings.instructions}
     given |= rules.instruction_files
@@ -30,7 +30,7 @@ def system_prompt(rules: Rules, task: str) -> str:
             shown = clip(without_invisible(text), MAX_INSTRUCTIONS_LENGTH)
             instructions.append(tagged("instructions", shown, source=source))
     heading = "# The maintainers' instructions" if instructions else ""
-    return paragraphs(prompt("common", name=agent_name()), prompt(task), heading, *instructions)
+    return paragraphs(prompt("common", name=agent_name()), *map(prompt, tasks), heading, *instructions)
 
 
 def repository_text(name: str, paths: list[str], confinement: Confinement, facts: Sequence[str] = ()) -> str:

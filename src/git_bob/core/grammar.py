@@ -1,11 +1,12 @@
-"""Finding a command in a comment: `git-bob[,] [please] [ask <model> to] <trigger> [free text]`."""
+"""Finding a command in a comment: `git-bob[,] [please] [ask <model> to] <trigger> [free text]`, or plain language."""
 
+import difflib
 import re
 from collections.abc import Collection
 from html.parser import HTMLParser
 
 from git_bob.core.markdown import parser
-from git_bob.core.sentences import addresses_the_bot, is_plain_order
+from git_bob.core.sentences import CONTEXT, addresses_the_bot, is_plain_order, is_request, is_small_talk
 from git_bob.core.threads import Command
 
 _SILENT = {"blockquote", "q", "pre", "code", "kbd", "samp", "tt", "s", "del", "strike"}
@@ -58,7 +59,7 @@ class _Spoken(HTMLParser):
 
 
 def find_command(markdown: str, name: str, triggers: Collection[str]) -> Command | None:
-    """The first command. If there is none, but the text begins with the name and an unknown word, that word."""
+    """The first command, or else a request in plain language, or else an unknown word after the name at the start."""
     spoken = _Spoken()
     rendered = _SHOWN_AS_TEXT.sub("&lt;", parser().render(markdown))
     # A browser hides all that follows a comment which is never closed.
@@ -72,16 +73,40 @@ def find_command(markdown: str, name: str, triggers: Collection[str]) -> Command
         if addresses_the_bot(spoken.text, found.start()):
             return _command(spoken, found)
 
+    for found in re.finditer(rf"{_name_pattern(name)}{_WORD_END}(?!/)", spoken.text, re.IGNORECASE):
+        rest = spoken.text[found.end() : found.end() + CONTEXT]
+        if is_request(spoken.text, found.start(), found.end()) and not _is_misspelt(rest, triggers):
+            return _plain_request(spoken, re.compile(opening, re.IGNORECASE).match(spoken.text, found.start()))
+
     unknown = re.match(rf"\s*{opening}(?P<word>\w[\w-]*)", spoken.text, re.IGNORECASE)
     if not unknown or _is_talk(unknown["word"].lower(), triggers):
         return None
+    if is_small_talk(spoken.text, unknown.end("name")):
+        return None
     return _command(spoken, unknown)
+
+
+def _name_pattern(name: str) -> str:
+    return rf"(?P<name>(?:(?<![\w/.@-])@?|(?<!\S)/){re.escape(name)})"
+
+
+def _plain_request(spoken: _Spoken, opening: re.Match[str] | None) -> Command:
+    model = ""
+    if opening and opening["model"]:
+        model = spoken.restored(opening.start("model"), opening.end("model"))
+    return Command("solve", model, plain=True)
+
+
+def _is_misspelt(rest: str, triggers: Collection[str]) -> bool:
+    """Whether all that follows the name is one word, which is nearly a trigger."""
+    words = re.findall(r"[\w-]+", rest.lower())
+    return len(words) == 1 and bool(difflib.get_close_matches(words[0], triggers, n=1))
 
 
 def _opening_pattern(name: str) -> str:
     """The pattern for all that comes before the trigger word. Its group `model` holds the model's name."""
     please = rf"(?:please,?{_SPACE}+)?"
-    address = rf"(?<![\w/.@-])@?{re.escape(name)}(?:[,:]{_SPACE}*|{_SPACE}+){please}"
+    address = rf"{_name_pattern(name)}(?:[,:]{_SPACE}*|{_SPACE}+){please}"
     choice_of_model = rf"(?:ask{_SPACE}+(?P<model>\S+){_SPACE}+to{_SPACE}+{please})?"
     return address + choice_of_model
 

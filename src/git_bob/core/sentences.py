@@ -25,6 +25,17 @@ _PREDICATE = re.compile(
     r"|ran|uploads|\w+ed)\b",
     re.IGNORECASE,
 )
+# What follows a name that is the subject of its sentence, or one in a list.
+_ABOUT_IT = re.compile(
+    r"\s+(?:(?:just|already|always|never|really|still|also|even|often)\s+)?"
+    r"(?:is|was|has|had|does|did|will|would|should|must|can|cannot|could|may|might|\w+n['\u2019]t|and|or"
+    r"|needs|seems|takes|works|fails|keeps|makes|gets|says|thinks|looks|opens|writes|runs|rocks"
+    r"|broke|ran|made|got|said|wrote|found|took|left|(?!embed)\w+(?<!e)ed)\b",
+    re.IGNORECASE,
+)
+_POLITE = re.compile(r"\b(?:please|(?:can|could|would|will) you)\b", re.IGNORECASE)
+_OTHER_MENTION = re.compile(r"@[\w/-]+")
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
 
 
 def addresses_the_bot(text: str, start: int) -> bool:
@@ -36,6 +47,48 @@ def addresses_the_bot(text: str, start: int) -> bool:
     return text[start] == "@" or _is_greeting(clause)
 
 
+def is_request(text: str, start: int, end: int) -> bool:
+    """Whether the bot's name from `start` to `end` comes with a request in plain language."""
+    context = _context_before(text, start)
+    if _OPEN_QUOTATION.search(context):
+        return False
+    is_mention = text[start] in "@/"
+    before = _SENTENCE_START.split(context)[-1].rpartition("\n")[2]
+    after = _rest_of_sentence(text, end)
+    if _is_greeting(after) and is_mention and not _is_greeting(before):
+        # As in "Can you add one, @git-bob?"
+        return before.rstrip().endswith(",") and ("?" in after or _POLITE.search(before) is not None)
+
+    opening = _CLAUSE_START.split(before)[-1] if is_mention else before
+    if not _is_greeting(_OTHER_MENTION.sub("", opening)):
+        return False
+    is_set_off = after.startswith((",", ":"))
+    if after.strip() in (",", ":") or not (before + after).strip():
+        # The name stands on a line of its own, as in a letter.
+        after = text[end : end + CONTEXT]
+        return (is_mention or is_set_off) and "thank" not in before.lower() and not _is_greeting(after)
+    if _is_greeting(after):
+        return False
+    if is_set_off:
+        return is_mention or not _is_statement(after)
+    if _POLITE.match(after.lstrip()):
+        return True
+    return is_mention and not _is_statement(after)
+
+
+def _is_statement(after: str) -> bool:
+    """Whether the words after the bot's name say something about it."""
+    # As in "git-bob, our bot, is slow".
+    after = re.sub(r"^, *(?:our|my|the|a|an|which|who) [^,]*,", "", after)
+    return _ABOUT_IT.match(after) is not None and not after.rstrip().endswith("?")
+
+
+def is_small_talk(text: str, end: int) -> bool:
+    """Whether the rest of the sentence after the bot's name is only a greeting, or a statement about the bot."""
+    after = _rest_of_sentence(text, end)
+    return _is_greeting(after) or _is_statement(after)
+
+
 def is_plain_order(text: str, start: int, end: int) -> bool:
     """Whether the command from `start` to `end` is clear enough for something that cannot be undone.
 
@@ -43,11 +96,15 @@ def is_plain_order(text: str, start: int, end: int) -> bool:
     """
     context = _context_before(text, start)
     before = _SENTENCE_START.split(context)[-1]
-    after = re.split(r"\n|(?<=[.!?])\s", text[end : end + CONTEXT])[0]
+    after = _rest_of_sentence(text, end)
     if _RESERVATION.search(f"{before} {after}") or _PREDICATE.match(after):
         return False
     start_of_line = context.rpartition("\n")[2]
     return _is_greeting(start_of_line) or _is_greeting(after)
+
+
+def _rest_of_sentence(text: str, position: int) -> str:
+    return _SENTENCE_END.split(text[position : position + CONTEXT])[0]
 
 
 def _context_before(text: str, position: int) -> str:

@@ -117,13 +117,15 @@ class Link:
 class Command:
     """`git-bob [ask <model> to] <trigger> <arguments>`.
 
-    A `doubtful` one cannot be undone and may be mere talk, so the bot only says how to ask for it.
+    A `doubtful` one cannot be undone and may be mere talk, so the bot only says how to ask for it. A `plain` one had
+    no trigger word, and may ask for an answer as well as for a change.
     """
 
     trigger: str
     model: str = ""
     arguments: str = ""
     doubtful: bool = False
+    plain: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """What the events of all forges share: finding the command in a post."""
 
+from dataclasses import replace
+
 from git_bob.core.environ import agent_name, env
 from git_bob.core.marker import is_marked
 from git_bob.core.threads import Command, Post
@@ -31,7 +33,11 @@ def command_in(post: Post) -> Command:
     from git_bob.core import plugins
     from git_bob.core.grammar import find_command
 
-    command = find_command(post.body, name, plugins.available(plugins.TRIGGERS))
+    triggers = plugins.available(plugins.TRIGGERS)
+    command = find_command(post.body, name, triggers)
     if command is None:
         raise Ignored(f"the text names {name}, but holds no command outside quotes and code")
+    # Only git-bob's own `solve` knows that the request may be a question.
+    if command.plain and not ("solve" in triggers and triggers["solve"].built_in):
+        return replace(command, trigger="comment")
     return command

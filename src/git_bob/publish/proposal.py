@@ -21,6 +21,8 @@ class Proposal:
     halted: str = ""
     question: str = ""
     steps: tuple[str, ...] = ()
+    # Whether the summary answers a question, and no change was asked for.
+    is_answer: bool = False
     # What was installed for this run only, and the settings with which the model has mended the set-up.
     packages: tuple[str, ...] = ()
     mended_setup: str = ""

@@ -58,6 +58,8 @@ class Task:
     # Whether the files hold the bot's own earlier work, and the command that proved it.
     goes_on: bool = False
     earlier_verify: str = ""
+    # Whether the request may be only a question.
+    may_answer: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,16 +87,20 @@ class Solver:
 
     def solve(self, on_step: Callable[[str], None] = lambda _: None) -> Proposal:
         """Let the model work. Whatever ends the run, what was done comes back, and interrupts are held from then on."""
-        if not self._bench.checks.start_on(self._task.base):
+        # A question needs no checks, and perhaps no set-up.
+        if not self._task.may_answer and not self._bench.checks.start_on(self._task.base):
             self._complete_setup()
         briefing = self._task.briefing
         message = briefing.message(self._facts())
-        hooks = Hooks(on_step, self._before_call, self._news, self._state)
-        agent = Agent(self._model, briefing.system("solve"), self._tools(), meter=self._meter, hooks=hooks)
+        hooks = Hooks(on_step, self._before_call, self._news, self._state, self._takes_answer)
+        system = briefing.system("request", "solve") if self._task.may_answer else briefing.system("solve")
+        agent = Agent(self._model, system, self._tools(), meter=self._meter, hooks=hooks)
         self._meter.budget.interrupts.hold()
         result = agent.run(message)
         if isinstance(result.value, Proposal):
             return self._with_circumstances(result.value)
+        if result.value is None and not result.halted:
+            return Proposal(self._bench.commit, self._bench.workspace.snapshot(), summary=result.text, is_answer=True)
         return self._with_circumstances(self._unfinished(result))
 
     def check_again(self, proposal: Proposal, base: str, tree: str) -> Proposal:
@@ -154,6 +160,13 @@ class Solver:
         if self._task.goes_on:
             facts.append(_GOING_ON)
         return facts
+
+    def _takes_answer(self) -> bool:
+        """Text alone must not end a run that has changed something, as that change would be lost."""
+        if not self._task.may_answer or self._finished:
+            return False
+        snapshot = self._bench.workspace.snapshot()
+        return not (snapshot.changes or snapshot.withheld)
 
     def _before_call(self, called: Tool) -> None:
         # What set-up makes cannot be changed, so a change waits for it too.

@@ -49,5 +49,6 @@ def solver_for(job: Job, destination: Destination) -> Solver:
         destination.base,
         goes_on=bool(destination.branch) and destination.own,
         earlier_verify=marker.facts.get("verify", "") if marker else "",
+        may_answer=job.request.command.plain,
     )
     return Solver(job.model, job.meter, briefing.bench, toolbox, task, job.ask_person)

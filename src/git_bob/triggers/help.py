@@ -25,6 +25,7 @@ def show_help(job: Job) -> None:
         rows.append(f"| {code(f'{agent_name()} {main.name}')} | {others} | {_purpose(main)} |")
     steering = (
         f"Words after the command steer the task. `{agent_name()} ask <model> to solve` chooses the model. "
+        f"After `@{agent_name()}`, plain language is enough. "
         "Only people with write access can give commands."
     )
     job.conclude("answered", paragraphs("\n".join(rows), steering))

@@ -10,7 +10,7 @@ from git_bob.publish.destination import Destination
 from git_bob.publish.lead import verdict_in
 from git_bob.publish.proposal import Proposal
 from git_bob.publish.pull_requests import open_pull_request, update_pull_request
-from git_bob.publish.sanitise import safe_line
+from git_bob.publish.sanitise import safe, safe_line
 from git_bob.triggers import endings
 from git_bob.triggers.delivery import Delivery, deliver
 from git_bob.triggers.destination import for_solving, left_at
@@ -20,7 +20,9 @@ from git_bob.triggers.job import Job
 
 def solve(job: Job) -> None:
     """Make the change and open a pull request. On a pull request, commit to it."""
-    job.poster.set_status("Working on it.")
+    # An answer must come as a new comment, because an edit notifies nobody.
+    if not job.request.command.plain:
+        job.poster.set_status("Working on it.")
     # An event that is run again goes on where its earlier run stopped.
     earlier = [marker for marker in job.discussion.own_markers() if marker.request == job.request.id]
     branch = earlier[-1].facts.get("branch", "") if earlier else ""
@@ -35,6 +37,9 @@ def solve_at(job: Job, destination: Destination) -> None:
 
     solver = solver_for(job, destination)
     proposal = solver.solve(job.poster.progress)
+    if proposal.is_answer:
+        job.conclude("answered", paragraphs(safe(proposal.summary), job.notes_text()))
+        return
     delivery = deliver(job, solver, destination, proposal)
     if not delivery.commit and not _completes_a_draft(destination, proposal):
         branch = destination.branch if destination.own else ""
