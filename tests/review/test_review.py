@@ -35,6 +35,7 @@ def reviews(repo):
     return [item["body"] for item in repo.github.reviews if item["user"]["login"] == BOT]
 
 
+@pytest.mark.quick
 def test_one_review_with_an_inline_finding_and_a_suggestion(repo, pull):
     repo.commit({"moved-on.txt": "The base has moved on.\n"})
     run = review(repo, pull, finding(suggestion="if not b:\n    break"), DONE, UPHELD, text="git-bob review the loop")

@@ -13,6 +13,7 @@ from support.model import call, finish, say
 DOCS = call("write_file", path="docs.md", content="Docs.\n")
 
 
+@pytest.mark.quick
 def test_solve_on_a_pull_request_commits_to_it_and_knows_its_state(repo):
     pull = repo.pull_request({"a.txt": "the new line\n"})
     before = pull["head"]["sha"]
@@ -79,6 +80,7 @@ def test_a_full_clone_stays_full(repo):
     assert not (repo.checkout / ".git/shallow").exists()
 
 
+@pytest.mark.quick
 def test_a_second_solve_continues_the_open_pull_request_and_keeps_a_persons_commit(repo):
     repo.solve(*SOLVE)
     theirs = repo.commit({"theirs.txt": "mine\n"}, "git-bob/issue-1")

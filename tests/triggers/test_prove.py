@@ -30,6 +30,7 @@ def push(repo, pull, action="synchronize", sender="visitor", options=(), **more)
     return repo.run("github-action", *options, env=repo.event_variables("pull_request", payload))
 
 
+@pytest.mark.quick
 def test_a_comment_gets_the_verdict(repo):
     pull = repo.pull_request(MEND)
     repo.commit({"gcd.py": "The base has moved on.\n"})

@@ -11,6 +11,7 @@ from support.harness import BUGGY, FIX, FIXED, SOLVE
 from support.model import KEY, Error, call, finish, say
 
 
+@pytest.mark.quick
 def test_a_comment_becomes_a_pull_request(repo):
     repo.issue["user"]["login"] = "owner"
     run = repo.solve(call("read_file", path="gcd.py"), *SOLVE)
