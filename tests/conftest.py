@@ -137,6 +137,12 @@ def only_pytest(tmp_path_factory):
 
 
 @pytest.fixture
+def plain_pytest(repo, only_pytest):
+    """Lets the repository's checks use that Python."""
+    repo.env["PATH"] = f"{only_pytest}/bin:{repo.env['PATH']}"
+
+
+@pytest.fixture
 def branch(repo, only_pytest):
     branch = Branch(repo)
     branch.env["PATH"] = f"{only_pytest}/bin:{repo.env['PATH']}"

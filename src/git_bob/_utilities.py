@@ -13,7 +13,7 @@ from git_bob.core.threads import ThreadId
 from git_bob.core.visible import visible
 from git_bob.forges.registry import open_forge
 from git_bob.git.store import Store
-from git_bob.publish.branches import new_commit
+from git_bob.publish.branches import Commit, new_commit
 from git_bob.publish.sanitise import plain, safe
 from git_bob.triggers.job import Job
 
@@ -133,7 +133,7 @@ class GitUtilities:
         if path not in store.paths(tree):
             raise BobError(f"{code(file_path)} is not a path inside the repository.")
         if tree != store.tree_of(tip):
-            commit = new_commit(store, branch_name, False, tip, tree, plain(commit_message))
+            commit = new_commit(store, branch_name, False, tip, Commit(tree, plain(commit_message)))
             self._forge(repository).writer.commit(commit)
         self._job.outcome.branch = branch_name
         return f"File {file_path} successfully created in repository {repository} branch {branch_name}."

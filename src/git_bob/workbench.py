@@ -1,4 +1,4 @@
-"""What work on one commit needs, put together: files, a shell, its set-up, checks and kernels."""
+"""What work on one commit needs, put together: files, a shell, its set-up, checks, linters and kernels."""
 
 import sys
 from collections.abc import Sequence
@@ -12,10 +12,12 @@ from git_bob.core.clock import Clock
 from git_bob.core.notes import Notes
 from git_bob.core.terminal import Ask
 from git_bob.environment.preparer import Preparer, Recipe
+from git_bob.environment.programs import Programs
 from git_bob.environment.shell import Shell
 from git_bob.jupyter.kernels import Kernels
 from git_bob.jupyter.notebooks import Notebooks
 from git_bob.jupyter.session import Session
+from git_bob.linting.linters import Linters
 from git_bob.sandbox.confinement import Confinement
 from git_bob.workspace.repository import Repository
 from git_bob.workspace.workspace import Workspace
@@ -75,6 +77,8 @@ class Workbench:
         self.workspace = Workspace(repository, tree, self.shell.is_mounted)
         self.preparer = Preparer(self.shell, revision.origin or revision.commit, recipe)
         self.checks = ProjectChecks(self.shell, self.preparer, check_seconds or settings.limits.minutes * 60)
+        self.programs = Programs(self.shell)
+        self.linters = Linters(self.shell, self.programs)
         kernels = Kernels(self.preparer, notes)
         self.notebooks = Notebooks(self.workspace, self.shell, kernels)
         self.session = Session(self.workspace, self.shell, kernels)

@@ -151,3 +151,58 @@ def test_requests_in_plain_language(text):
 def test_deploy_needs_a_plain_order(text, doubtful):
     command = find_command(text, "git-bob", TRIGGERS)
     assert (command.trigger, command.doubtful) == ("deploy", doubtful)
+
+
+@pytest.mark.parametrize(
+    ("text", "trigger"),
+    [
+        ("git-bob update", "update"),
+        ("git-bob update, please", "update"),
+        ("git-bob update this.", "update"),
+        ("git-bob update the branch", "update"),
+        ("git-bob update and keep our name for it", "update"),
+        ("git-bob fix the conflicts", "update"),
+        ("git-bob solve resolve the merge conflicts with main", "update"),
+        ("@git-bob can you resolve the conflicts?", "update"),
+        ("@git-bob please merge main", "update"),
+        ("@git-bob update the changelog", "solve"),
+        ("git-bob update this function", "solve"),
+        ("git-bob update the PR description", "solve"),
+        ("@git-bob why are there conflicts?", "solve"),
+        ("@git-bob do not resolve the conflicts", "solve"),
+        ("@git-bob please merge this", "solve"),
+        ("git-bob update now", "update"),
+        ("git-bob update to latest main", "update"),
+        ("git-bob update\nThe newer name is right.", "update"),
+        ("@git-bob can you resolve the conflicts? Thanks!", "update"),
+        ("@git-bob can you rebase on main?", "update"),
+        ("@git-bob update the PR to use pathlib", "solve"),
+        ("@git-bob update with a changelog entry", "solve"),
+        ("@git-bob update it, the typo is still there", "solve"),
+        ("@git-bob help me add a changelog entry", "solve"),
+        ("@git-bob comment out the debug line", "solve"),
+        ("@git-bob split this function in two", "solve"),
+        ("@git-bob split this into two issues", "split"),
+        ("@git-bob revert", "solve"),
+        ("What do you think @git-bob?", "solve"),
+        ("What do you think of @git-bob?", None),
+        ("This looks wrong @git-bob can you fix it?", "solve"),
+        ("@git-bob, thanks a lot!", None),
+        ("Thanks @git-bob, looks good to me.", None),
+        ("@git-bob great work!", None),
+        ("git-bob fix the conflict between the two options", "fix"),
+    ],
+)
+def test_the_words_decide_what_is_meant(text, trigger):
+    triggers = [*TRIGGERS, "update", "split"]
+    command = find_command(text, "git-bob", triggers, built_in=triggers)
+    assert (command and command.trigger) == trigger
+
+
+@pytest.mark.parametrize("text", ["@git-bob deploy script is broken, please fix it", "@git-bob deploy docs need work"])
+def test_a_sentence_about_deploying_does_not_deploy(text):
+    assert find_command(text, "git-bob", TRIGGERS).doubtful
+
+
+def test_a_plugins_own_update_keeps_its_words():
+    assert find_command("git-bob update the pins", "git-bob", ["update"]) == Command("update", "", "the pins")

@@ -6,6 +6,7 @@ import pytest
 import requests
 
 from git_bob.core.errors import ForgeError
+from git_bob.core.forge import CommitStatus
 from git_bob.core.review import Anchor, NewReview
 from git_bob.core.threads import ThreadId
 from git_bob.forges import retry
@@ -237,3 +238,24 @@ def test_uploads_links_and_failed_jobs(world, forge):
         assert forge.reader.file("no-such-branch", "a.txt") is None
         with pytest.raises(ForgeError, match="is private"):
             forge.reader.public_neighbour(world.name)
+
+
+def test_the_verdict_is_no_failed_job_and_findings_can_be_linked_and_resolved(world, forge):
+    commit = world.branch("topic")
+    world.fail(commit)
+    for state in ("pending", "failure"):
+        forge.writer.set_commit_status(CommitStatus(commit, state, "fails: the checks fail"))
+    assert forge.reader.failed_job_names(commit) == {"tests"}
+
+    pull = forge.writer.create_pull_request("topic", "main", "A change", "", draft=False)
+    assert forge.reader.merged_pull_request_of(commit) is None
+    forge.writer.create_review(pull.thread, NewReview(commit, pull.base_commit, "One.", [(ADDED, "Why?")]))
+    (thread,) = forge.reader.review_threads(pull.thread)
+    first = thread.posts[0]
+    assert re.fullmatch(rf"{pull.url}#\D+{first.id}", forge.reader.post_url(pull.thread, first))
+    if isinstance(world, OnGitea):
+        with pytest.raises(ForgeError, match=r"40[45]"):
+            forge.writer.resolve_review_thread(pull.thread, first.id)
+    else:
+        forge.writer.resolve_review_thread(pull.thread, first.id)
+        assert forge.reader.review_threads(pull.thread)[0].resolved

@@ -240,3 +240,30 @@ def test_on_github_an_exclamation_mark_names_the_same_thread(repo):
     repo.model.play(say("Fine."))
     printed = repo.run("comment-on-issue", "octo/widgets", f"!{pull['number']}", "--dry-run").stdout
     assert "Would comment on #2:\n\nFine." in printed
+
+
+def test_a_label_or_an_assignee_counts_only_as_gitlab_has_recorded_it(project, gitlab):
+    issue = project.issue
+    about = {"action": "update", **{key: issue[key] for key in ("iid", "title", "description")}}
+    event = {"object_kind": "issue", "object_attributes": about}
+    labelled = event | {"changes": {"labels": {"previous": [], "current": [{"title": "git-bob"}]}}}
+    assert "does not show that the label was set" in project.webhook(labelled).log
+
+    def label(login):
+        record = gitlab.written(login) | {"user": USERS[login], "label": {"name": "git-bob"}, "action": "add"}
+        issue["resource_label_events"].append(record)
+
+    label("reporter")
+    project.webhook(labelled)
+    assert project.posts(issue)[0].startswith("Sorry, I only take commands")
+    label("maintainer")
+    project.webhook(labelled, *SOLVE)
+    (status,) = gitlab.statuses
+    assert (status["sha"], status["state"]) == (gitlab.repo.tip("git-bob/issue-1"), "failed")
+
+    (merge,) = gitlab.threads["merge_requests"]
+    about = {"action": "update", **{key: merge[key] for key in ("iid", "title", "description")}}
+    changes = {"assignees": {"previous": [], "current": [USERS[BOT]]}}
+    gitlab.add_note(merge, f"assigned to @{BOT}", system=True)
+    project.webhook({"object_kind": "merge_request", "object_attributes": about, "changes": changes}, finish())
+    assert project.posts(merge)[0].startswith("**No problems found.**")

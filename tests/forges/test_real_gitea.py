@@ -30,11 +30,13 @@ def no_way_out(monkeypatch):
 class Actions:
     """Runs the installed command with the variables of a runner."""
 
-    def __init__(self, repo, gitea):
+    def __init__(self, repo, gitea, settings=""):
+        files = {".git-bob.yml": f"checks: [python -m pytest -q]\n{settings}", ".gitea/workflows/ci.yml": CHECKS}
+        repo.commit(files)
         repo.clone()
         printed = repo.run("init", "--forge", "gitea", "--action", f"{gitea.url}/tools/git-bob@v1").stdout
         assert printed.startswith(f"Wrote {WORKFLOW}.")
-        files = {"gcd.py": BUGGY, ".git-bob.yml": "checks: [python -m pytest -q]\n", ".gitea/workflows/ci.yml": CHECKS}
+        files["gcd.py"] = BUGGY
         files["test_zero.py"] = "from gcd import gcd\n\n\ndef test_zero():\n    assert gcd(5, 0) == 5\n"
         self.repo, self.project = repo, gitea.project(files | {WORKFLOW: (repo.checkout / WORKFLOW).read_text()})
         self.runner = Runner(self.project)
@@ -159,7 +161,7 @@ def test_on_gitea_the_workflows_token_pushes_and_says_what_it_lacks(repo, gitea)
 
 
 def test_on_gitea_each_push_is_proved_in_one_comment(repo, gitea):
-    actions = Actions(repo, gitea)
+    actions = Actions(repo, gitea, "prove: {automatic: true}")
     project = actions.project
     check = """checks: ['python -c "from gcd import gcd; assert gcd(12, 18) == 6"']"""
     project.commit({".git-bob.yml": f"{check}\nprove: {{automatic: true}}"}, branch="main")
@@ -173,9 +175,8 @@ def test_on_gitea_each_push_is_proved_in_one_comment(repo, gitea):
 
 
 def test_on_gitea_a_push_is_reviewed_but_an_outsiders_code_is_not(repo, gitea):
-    actions = Actions(repo, gitea)
+    actions = Actions(repo, gitea, "review: {automatic: true}")
     project = actions.project
-    project.commit({".git-bob.yml": "review: {automatic: true}"}, branch="main")
     project.commit({"gcd.py": FIXED}, branch="main", new_branch="topic")
     project.add_pull("topic", "WIP: Mend gcd")
     assert "is a draft" in actions.serve("WIP: Mend gcd").log
@@ -242,3 +243,45 @@ def test_content_comes_from_git_lfs_and_goes_there(repo, gitea):
     assert project.read("git-bob/issue-1", "more.csv").startswith("version https://git-lfs")
     address = f"{gitea.url}/api/v1/repos/{project.name}/media/more.csv?ref=git-bob/issue-1"
     assert gitea.http.get(address, auth=("owner", gitea.tokens["owner"])).text == "1,2\n1,2\n"
+
+
+@pytest.mark.sandbox
+def test_on_gitea_from_a_report_through_red_ci_and_a_conflict_to_a_merge(repo, gitea, plain_pytest):
+    actions = Actions(repo, gitea, "pull_requests: {repair_ci: 1}\n")
+    project = actions.project
+    project.commit({"gcd.py": FIXED, "CHANGES.md": "# Changes\n"}, branch="main")
+    project.commit({"gcd.py": BUGGY}, branch="main", new_branch="quick")
+    project.add_pull("quick")
+    project.merge(1)
+    project.add_issue("gcd is wrong", "gcd(12, 18) gives 12.")
+    actions.comment(2, "git-bob reproduce", call("write_file", path="test_gcd.py", content=TEST), finish())
+    assert re.search(r"The bug came with.*merged as \w+, from #1\.", actions.last_post(2))
+
+    labels = [project.api("owner", "POST", "/labels", name=name, color="#00aabb")["id"] for name in ("git-bob", "bug")]
+    project.api("maintainer", "POST", "/issues/2/labels", labels=labels[:1])
+    assert actions.serve("label_updated", FIX, finish()).outputs["verdict"] == "proven"
+
+    actions.runner.end(actions.runner.take(lambda context: context["event_name"] == "push"), "Error: no changelog")
+    entry = call("write_file", path="CHANGES.md", content="# Changes\n- Mend gcd\n")
+    assert actions.serve('"conclusion": "failure"', entry, finish()).outputs["outcome"] == "committed"
+    project.api("maintainer", "POST", "/issues/2/labels", labels=labels[1:])
+    assert actions.serve(["label_updated", '"name": "bug"']).outputs["outcome"] in ("ignored", "repeated")
+
+    project.api("maintainer", "PATCH", "/pulls/3", assignees=["git-bob"])
+    assert actions.serve('"action": "assigned"', finish()).outputs["outcome"] == "reviewed"
+
+    inline = {"path": "CHANGES.md", "new_position": 2, "body": "Is that enough?"}
+    review = project.api("maintainer", "POST", "/pulls/3/reviews", event="COMMENT", comments=[inline])
+    (remark,) = project.get(f"/pulls/3/reviews/{review['id']}/comments")
+    project.commit({"CHANGES.md": "# Changes\n- Add lcm\n"}, branch="main")
+    actions.comment(3, "git-bob address the review", call("reply_to_thread", id=remark["id"], text="Yes."), finish())
+    (thread,) = open_gitea(project.url, project.name, project.token).reader.review_threads(ThreadId(3))
+    assert thread.posts[-1].body.startswith("Nothing was pushed.\n\n> Yes.")
+    assert "conflicts with `main`" in actions.last_post(3)
+
+    both = call("write_file", path="CHANGES.md", content="# Changes\n- Add lcm\n- Mend gcd\n")
+    assert actions.comment(3, "git-bob update", both, finish()).outputs["verdict"] == "proven"
+    protection = {"enable_status_check": True, "status_check_contexts": ["git-bob/verdict"]}
+    project.api("owner", "POST", "/branch_protections", rule_name="main", **protection)
+    project.merge(3)
+    assert project.read("main", "gcd.py") == FIXED

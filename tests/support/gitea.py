@@ -129,6 +129,18 @@ class Project:
     def add_pull(self, branch, title="A change"):
         return self.api("maintainer", "POST", "/pulls", head=branch, base="main", title=title)
 
+    def merge(self, number):
+        """Gitea refuses with 405 until it has worked out, in the background, that the branches merge."""
+        url = f"{self.url}/api/v1/repos/{self.name}/pulls/{number}/merge"
+        for _ in range(120):
+            reply = self.server.http.post(
+                url, json={"Do": "merge"}, auth=("maintainer", self.server.tokens["maintainer"])
+            )
+            if reply.status_code != 405:
+                break
+            time.sleep(0.5)
+        assert reply.ok, reply.text
+
 
 class Runner:
     """Takes jobs from Gitea as its Actions runner does, so that payloads and tokens are the real ones."""

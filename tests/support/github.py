@@ -48,6 +48,7 @@ class GitHub(Server):
         self.issues, self.comments, self.reviews, self.review_comments = {}, [], [], []
         self.reactions, self.check_runs, self.logs, self.resolved, self.pushes = [], [], {}, set(), []
         self.requests, self.uploads, self.neighbours = [], {}, {}
+        self.statuses = []
         self._ids, self._ticks = itertools.count(1000), itertools.count()
 
     # What people do.
@@ -200,11 +201,18 @@ class GitHub(Server):
 
     def graphql(self, request):
         query, variables = request.json["query"], request.json["variables"]
+        if "resolveReviewThread" in query:
+            self.resolved.add(int(variables["id"].removeprefix("PRRT_")))
+            return {}
         if "reviewThreads" in query:
             firsts = [c["id"] for c in self.of(self.review_comments, variables["number"]) if "in_reply_to_id" not in c]
             start = int(variables["after"] or 0)
             nodes = [
-                {"isResolved": first in self.resolved, "comments": {"nodes": [{"fullDatabaseId": str(first)}]}}
+                {
+                    "id": f"PRRT_{first}",
+                    "isResolved": first in self.resolved,
+                    "comments": {"nodes": [{"fullDatabaseId": str(first)}]},
+                }
                 for first in firsts[start : start + 100]
             ]
             more = {"hasNextPage": start + 100 < len(firsts), "endCursor": str(start + 100)}
@@ -346,6 +354,23 @@ class GitHub(Server):
     @route("GET", r"/commits/(\w+)/check-runs", "checks")
     def list_check_runs(self, request, commit):
         return self.paged(request, [run for run in self.check_runs if run["head_sha"] == commit], "check_runs")
+
+    @route("GET", r"/commits/(\w+)/status", "statuses")
+    def get_combined_status(self, request, commit):
+        newest = {status["context"]: status for status in self.statuses if status["sha"] == commit}
+        return self.paged(request, list(newest.values()), "statuses")
+
+    @route("POST", r"/statuses/(\w+)", "statuses")
+    def create_status(self, request, commit):
+        if len(request.json["description"]) > 140:
+            invalid("description is too long (maximum is 140 characters)")
+        self.repo.git("cat-file", "-e", commit)
+        self.statuses.append(request.json | {"sha": commit})
+        return self.statuses[-1]
+
+    @route("GET", r"/commits/(\w+)/pulls")
+    def list_pulls_of_commit(self, request, commit):
+        return [pull for pull in self.pulls if pull.get("merge_commit_sha") == commit]
 
     @route("GET", r"/actions/jobs/(\d+)/logs", "actions")
     def get_log(self, request, key):

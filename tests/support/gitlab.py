@@ -43,6 +43,7 @@ class GitLab(Server):
         self.tokens, self.public, self.denied, self.pushes = {TOKEN: BOT}, False, set(), []
         self.threads = {"issues": [], "merge_requests": []}
         self.requests, self.executed, self.awards, self.links, self.jobs, self.uploads = [], [], [], [], [], {}
+        self.statuses = []
         self._ids = itertools.count(1000)
 
     # What people do.
@@ -60,7 +61,7 @@ class GitLab(Server):
     def add_issue(self, title, description, author="visitor", kind="issues", **fields):
         iid = len(self.threads[kind]) + 1
         fields |= {"iid": iid, "title": title, "description": self.stored(description), "state": "opened"}
-        fields |= {"web_url": f"{self.url}/{NAME}/-/{kind}/{iid}", "discussions": []}
+        fields |= {"web_url": f"{self.url}/{NAME}/-/{kind}/{iid}", "discussions": [], "resource_label_events": []}
         self.threads[kind].append(self.written(author) | fields)
         return self.threads[kind][-1]
 
@@ -181,7 +182,7 @@ class GitLab(Server):
         thread |= {name: self.stored(fields[name]) for name in ("title", "description") if name in fields}
         return self.refreshed(thread)
 
-    @route("GET", f"{THREAD}/(discussions|versions)")
+    @route("GET", f"{THREAD}/(discussions|versions|resource_label_events)")
     def list_parts(self, request, thread, part):
         return self.paged(request, thread[part])
 
@@ -264,10 +265,34 @@ class GitLab(Server):
     def get_upload(self, request, path):
         return Response(200, first([self.uploads.get(path)]))
 
+    @route("PUT", rf"{THREAD}/discussions/(\w+)")
+    def resolve(self, request, thread, key):
+        discussion = first(item for item in thread["discussions"] if item["id"] == key)
+        for note in discussion["notes"]:
+            note["resolved"] = request.json["resolved"]
+        return discussion
+
+    @route("POST", r"/statuses/(\w+)")
+    def create_status(self, request, commit):
+        if request.json["state"] not in ("pending", "running", "success", "failed", "canceled", "skipped"):
+            refuse(400, "state does not have a valid value")
+        fields = {"id": next(self._ids), "sha": commit, "status": request.json["state"], "allow_failure": False}
+        self.statuses.append(request.json | fields)
+        return self.statuses[-1]
+
+    @route("GET", r"/repository/commits/(\w+)/statuses")
+    def list_statuses(self, request, commit):
+        newest = {status["name"]: status for status in self.statuses if status["sha"] == commit}
+        return self.paged(request, list(newest.values()))
+
+    @route("GET", r"/repository/commits/(\w+)/merge_requests")
+    def list_merge_requests_of_commit(self, request, commit):
+        return [item for item in self.threads["merge_requests"] if item["sha"] == commit]
+
     @route("GET", "/pipelines")
     def list_pipelines(self, request):
         ran = any(job["sha"] == request.query["sha"] for job in self.jobs)
-        return self.paged(request, [{"id": 1, "source": "push"}, {"id": 2, "source": "trigger"}] * ran)
+        return self.paged(request, [{"id": 1, "source": "push", "ref": "topic"}, {"id": 2, "source": "trigger"}] * ran)
 
     @route("GET", "/pipelines/1/jobs")
     def list_jobs(self, request):

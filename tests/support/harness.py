@@ -174,6 +174,11 @@ class Repo:
     def delivered(self, path):
         return self.git.read(self.pull["head"]["sha"], path)
 
+    def verdict_on(self, ref):
+        """The state of the bot's check on a branch's tip, if it has one."""
+        states = [status["state"] for status in self.github.statuses if status["sha"] == self.git.git("rev-parse", ref)]
+        return states[-1] if states else None
+
     def with_bare_python(self):
         """A PATH whose Python has no packages at all."""
         venv.create(self.folder / "bare", symlinks=True)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from git_bob.briefing import pull_request
 from git_bob.briefing.attachments import attachments
+from git_bob.briefing.folders import FolderInstructions
 from git_bob.briefing.repository import repository_text, system_prompt
 from git_bob.briefing.thread import request_text, thread_text
 from git_bob.core.chat import Prompt
@@ -32,13 +34,18 @@ class Briefing:
     links: Links
     branch: Branch | None = None
 
+    @cached_property
+    def folders(self) -> FolderInstructions:
+        """The instructions of single folders."""
+        return FolderInstructions(self.bench.workspace)
+
     def system(self, *tasks: str) -> str:
         """Write the system prompt for some kinds of task, such as `solve`."""
         return system_prompt(self.bench.repository.rules, *tasks)
 
     def message(self, facts: Sequence[str] = ()) -> Prompt:
         """Write the first message: the thread, the repository, the state of the branch, and last the request."""
-        thread = thread_text(self.discussion)
+        thread = paragraphs(thread_text(self.discussion), self.linked_issues())
         repository = self.repository(facts)
         branch = self._branch()
         inline = self.review_threads()
@@ -49,7 +56,14 @@ class Briefing:
     def repository(self, facts: Sequence[str] = ()) -> str:
         """Outline the repository, with some facts about it."""
         name = self.discussion.request.repository
+        facts = [*facts, self.folders.announcement()]
         return repository_text(name, self.bench.workspace.tree.paths, self.bench.confinement, facts)
+
+    def linked_issues(self) -> str:
+        """Write out the issues that the request's pull request is for."""
+        if not self.discussion.request.issue.is_pull:
+            return ""
+        return pull_request.linked_issues_text(self.discussion)
 
     def review_threads(self) -> str:
         """Write out the inline conversations of the request's pull request."""

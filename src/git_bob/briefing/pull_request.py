@@ -7,16 +7,18 @@ from git_bob.briefing.thread import context_texts, post_text
 from git_bob.core.discussion import Discussion
 from git_bob.core.errors import ForgeError
 from git_bob.core.forge import ForgeReader
+from git_bob.core.log import log
 from git_bob.core.notes import Notes
 from git_bob.core.text import clip, paragraphs, some
-from git_bob.core.threads import Post, PullRequest, ReviewThread
-from git_bob.core.visible import without_invisible
+from git_bob.core.threads import Post, PullRequest, ReviewThread, ThreadId
+from git_bob.core.visible import visible, without_invisible
 from git_bob.workspace.repository import Repository
 
 MAX_DIFF_LENGTH = 40_000
 MAX_LOG_LENGTH = 8_000
 
 _TIMESTAMP = re.compile(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ")
+_DURATION = re.compile(r"\d+(?:\.\d+)? ?m?s\b")
 _TROUBLE = re.compile(r"error|fail|panic|traceback|exception|assert|fatal|not ok|✖|^E ", re.IGNORECASE)
 
 
@@ -69,7 +71,9 @@ def review_threads_text(discussion: Discussion, repository: Repository, threads:
 def _review_thread(thread: ReviewThread, hunk: str, posts: list[str], state: str) -> str:
     lines = untrusted(without_invisible("\n".join(hunk.split("\n")[-6:])), 2000)
     where = thread.line or "outdated"
-    return tagged("review_thread", "\n".join([lines, *posts]), path=thread.path, line=where, state=state)
+    return tagged(
+        "review_thread", "\n".join([lines, *posts]), path=thread.path, line=where, state=state, id=thread.posts[0].id
+    )
 
 
 def failed_jobs_text(forge: ForgeReader, commit: str, notes: Notes) -> str:
@@ -79,13 +83,22 @@ def failed_jobs_text(forge: ForgeReader, commit: str, notes: Notes) -> str:
     except ForgeError as error:
         notes.add(f"The CI results could not be read. {error}")
         return ""
-    logs = [tagged("ci_job", untrusted(relevant(job.log)), name=job.name, state="failed") for job in failed]
-    return paragraphs(*logs)
+    # The jobs of a matrix often fail alike, and a workflow for both pushes and pull requests runs twice.
+    first_with: dict[str, str] = {}
+    texts = []
+    for job in failed:
+        text = relevant(job.log)
+        steady = _DURATION.sub("", text)
+        if steady in first_with:
+            text = f"The same log as {first_with[steady]}."
+        first_with.setdefault(steady, job.name)
+        texts.append(tagged("ci_job", untrusted(text), name=job.name, state="failed"))
+    return paragraphs(*texts)
 
 
-def relevant(log: str) -> str:
+def relevant(whole: str) -> str:
     """The end of the step that failed, after the earlier lines that speak of trouble."""
-    text = _TIMESTAMP.sub("", without_invisible(log))
+    text = _TIMESTAMP.sub("", without_invisible(whole))
     # What follows the last error is the runner tidying up.
     last_error = text.rfind("##[error]")
     if last_error >= 0:
@@ -97,3 +110,20 @@ def relevant(log: str) -> str:
     near = {index + step for index, line in enumerate(lines) if _TROUBLE.search(line) for step in range(-2, 3)}
     trouble = "\n".join(line[:300] for index, line in enumerate(lines) if index in near)
     return f"{clip(trouble, MAX_LOG_LENGTH // 2)}\n[…]\n{text[-MAX_LOG_LENGTH // 2 :]}"
+
+
+def linked_issues_text(discussion: Discussion) -> str:
+    """Write out the first few issues that the pull request closes, or else names."""
+    body = visible(discussion.request.issue.body)
+    closed = re.findall(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)", body)
+    numbers = list(dict.fromkeys(closed or re.findall(r"(?<![\w/])#(\d+)", body)))
+    texts = []
+    for number in numbers[:3]:
+        try:
+            issue = discussion.forge.issue(ThreadId(int(number)))
+        except ForgeError as error:
+            log.info("%s", error)
+            continue
+        post = Post("issue", None, issue.author, issue.role, f"{issue.title}\n\n{issue.body}")
+        texts.append(tagged("thread", post_text(discussion, post), kind="linked issue", number=number))
+    return paragraphs(*texts)

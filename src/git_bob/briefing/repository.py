@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from git_bob.agent.templates import render
 from git_bob.briefing.tags import tagged, untrusted
 from git_bob.core.environ import agent_name, env
-from git_bob.core.text import clip, paragraphs
+from git_bob.core.text import clip, one_line, paragraphs
 from git_bob.core.visible import without_invisible
 from git_bob.sandbox.confinement import Confinement
 from git_bob.tools.browse import outline
@@ -24,13 +24,23 @@ def system_prompt(rules: Rules, *tasks: str) -> str:
     """Write the part that is the same for every request in a repository, so that providers can cache it."""
     given = {"SYSTEM_MESSAGE": env("SYSTEM_MESSAGE"), ".git-bob.yml": rules.settings.instructions}
     given |= rules.instruction_files
+    if "review" in tasks or "refute" in tasks:
+        given["REVIEW.md"] = rules.guides.for_reviews
     instructions = []
     for source, text in given.items():
         if text:
             shown = clip(without_invisible(text), MAX_INSTRUCTIONS_LENGTH)
             instructions.append(tagged("instructions", shown, source=source))
     heading = "# The maintainers' instructions" if instructions else ""
-    return paragraphs(prompt("common", name=agent_name()), *map(prompt, tasks), heading, *instructions)
+    return paragraphs(prompt("common", name=agent_name()), *map(prompt, tasks), heading, *instructions, _skills(rules))
+
+
+def _skills(rules: Rules) -> str:
+    lines = [f"- {skill.name}: {one_line(skill.description, 500)}" for skill in rules.guides.skills.values()]
+    if not lines:
+        return ""
+    how = "The maintainers have written these. Where one fits your task, get it with `read_skill`, and follow it."
+    return paragraphs("# Skills", how, without_invisible("\n".join(lines)))
 
 
 def repository_text(name: str, paths: list[str], confinement: Confinement, facts: Sequence[str] = ()) -> str:

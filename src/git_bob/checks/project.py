@@ -9,6 +9,7 @@ from git_bob.checks.checker import Checker
 from git_bob.checks.evidence import Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, Result, Run, Status
 from git_bob.checks.rules import Kind
+from git_bob.checks.runs import Order
 from git_bob.checks.shell_sandbox import ShellSandbox
 from git_bob.core.review import Reproduction
 from git_bob.ecosystems.registry import usual_checks
@@ -80,6 +81,11 @@ class ProjectChecks:
         """Run a tree or commit's own checks on it."""
         with self._running():
             return {command: self._checker.run(source, command) for command in self._commands_of(source)}
+
+    def run(self, order: Order) -> Run:
+        """Run one command on one tree."""
+        with self._running():
+            return self._checker.runs.get(order)
 
     def passes(self, command: str) -> bool:
         """Say whether a command passes on the starting commit."""

@@ -1,15 +1,20 @@
 """Who may give commands, and which work the settings ask for without one."""
 
+from git_bob.core.environ import agent_name
 from git_bob.core.errors import BobError, ForgeError
 from git_bob.core.log import log
 from git_bob.forges.events import ACTIONS_BOT, access_groups
 from git_bob.publish.sanitise import safe
 from git_bob.triggers.job import Job
 from git_bob.triggers.outcome import OutcomeKind
+from git_bob.triggers.repair import why_no_repair
 
 
 def admit(job: Job, silent: bool) -> bool:
     """Check that the author may give commands, and refuse the request if not."""
+    # It has no author: the maintainers have asked for it in the settings.
+    if job.request.is_repair:
+        return True
     try:
         if _may_command(job):
             return True
@@ -31,8 +36,12 @@ def wants_a_proof(job: Job) -> bool:
 
 
 def why_not_invited(job: Job) -> str:
-    """Say why the settings do not want a review that nobody wrote a command for. For all else, give nothing."""
+    """Say why the settings do not want work that nobody wrote a command for. For all else, give nothing."""
     request = job.request
+    if request.is_repair:
+        return why_no_repair(job)
+    if request.assignee and request.assignee.lower() != agent_name().lower():
+        return "" if job.forge.reader.is_me(request.assignee) else "somebody else was assigned"
     if request.automatic and request.command.trigger == "review":
         return "" if job.settings.review.automatic else "`review.automatic` is off"
     if not request.reviewer:

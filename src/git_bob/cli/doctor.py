@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from git_bob.cli import plugins as listing
+from git_bob.cli import workflow
 from git_bob.cli.checkout import checkout_around
 from git_bob.cli.remotes import platform_of, remote_of
 from git_bob.core import plugins
@@ -31,6 +32,10 @@ class _Skipped(Exception):
     """There is nothing to check."""
 
 
+class _Warning(Exception):
+    """It works, but could be better."""
+
+
 class _Doctor:
     """The checks. Each returns what it found, or raises what is wrong. Later ones use the settings of the first."""
 
@@ -50,6 +55,19 @@ class _Doctor:
         if (self.checkout / SETTINGS_FILE).exists():
             return f"{SETTINGS_FILE} is valid."
         return f"There is no {SETTINGS_FILE}, so the defaults apply."
+
+    def check_workflow(self) -> str:
+        found = workflow.compare(self.checkout, self.settings)
+        if found is None:
+            raise _Skipped("No workflow of Actions serves comments here. `git-bob init` writes one.")
+        cure = "`git-bob init --force` writes it anew."
+        if found.missing:
+            raise BobError(f"The settings need {', '.join(found.missing)}, and {found.path} ignores that. {cure}")
+        if found.needless:
+            raise _Warning(
+                f"{found.path} starts a runner for {', '.join(found.needless)}, which no setting uses. {cure}"
+            )
+        return f"{found.path} fits the settings."
 
     def check_plugins(self) -> str:
         used: list[plugins.Plugin] = []
@@ -105,6 +123,7 @@ def run(arguments: argparse.Namespace) -> int:
     doctor = _Doctor(arguments.repository or "")
     checks: dict[str, Callable[[], str]] = {
         "settings": doctor.check_settings,
+        "workflow": doctor.check_workflow,
         "plugins": doctor.check_plugins,
         "model": doctor.check_model,
         "sandbox": doctor.check_sandbox,
@@ -116,6 +135,8 @@ def run(arguments: argparse.Namespace) -> int:
             _print_result("ok", name, check())
         except _Skipped as reason:
             _print_result("skip", name, str(reason))
+        except _Warning as reason:
+            _print_result("warn", name, str(reason))
         except BobError as error:
             _print_result("FAIL", name, str(error))
             exit_code = 1

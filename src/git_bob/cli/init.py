@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 from git_bob.cli.checkout import this_checkout
 from git_bob.cli.remotes import platform_of, remote_of
+from git_bob.cli.workflow import automatic_work
 from git_bob.core.errors import BobError
 from git_bob.forges import registry
 from git_bob.forges.platform import Platform
@@ -102,6 +103,7 @@ def _project(checkout: Path, action: str) -> Project:
         action=action,
         installed_from=installed_from,
         installed_commit=installed_commit,
+        automatic=automatic_work(working_rules(checkout).settings),
     )
 
 

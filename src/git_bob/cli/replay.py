@@ -25,8 +25,9 @@ from git_bob.forges.local import open_local
 from git_bob.git.store import Store
 from git_bob.publish.destination import Destination
 from git_bob.publish.lead import lead
-from git_bob.triggers.equipment import solver_for, workbench_for
+from git_bob.triggers.equipment import workbench_for
 from git_bob.triggers.job import Job
+from git_bob.triggers.tasks import solver_for
 from git_bob.workbench import Revision
 from git_bob.workspace.rules import Rules
 

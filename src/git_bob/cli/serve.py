@@ -20,7 +20,7 @@ from git_bob.triggers.help import hint
 from git_bob.triggers.job import Job
 from git_bob.triggers.outcome import Outcome
 
-_WITHOUT_A_MODEL = ("help", "prove", "deploy")
+_WITHOUT_A_MODEL = ("help", "prove", "deploy", "update", "rebase")
 
 
 def serve(job: Job, check_access: bool = False, log_failure: bool = True) -> int:
@@ -96,8 +96,8 @@ def _call(job: Job, plugin: Plugin) -> None:
     Config.repository = request.repository
     Config.issue = number
     Config.git_utilities = GitUtilities(job)
-    # These two work even where the settings name a model that cannot be used.
-    if not (plugin.built_in and plugin.name in ("help", "prove")):
+    # These work even where the settings name a model that cannot be used.
+    if not (plugin.built_in and plugin.name in ("help", "prove", "update", "rebase")):
         Config.llm_name = request.command.model or job.settings.model or choice.first_configured()
         choice.place_action_key(job.settings.model)
 

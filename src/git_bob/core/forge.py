@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from git_bob.core.review import NewReview
 from git_bob.core.threads import FailedJob, Issue, Link, Permission, Post, PullRequest, ReviewThread, ThreadId
 
 PAGE_SIZE = 30
+# The name of the commit status that holds the verdict.
+VERDICT_CHECK = "git-bob/verdict"
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,10 @@ class Change:
 
 @dataclass(frozen=True)
 class NewCommit:
-    """A commit to make on the forge. `read` gives a blob; `push` makes the commit with git and gives its id."""
+    """A commit to make on the forge. `read` gives a blob; `push` makes the commit with git and gives its id.
+
+    One that `needs_git` has something that a forge's API would lose: a second parent, or an author who signs off.
+    """
 
     branch: str
     new_branch: bool
@@ -53,6 +58,17 @@ class NewCommit:
     read: Callable[[str], bytes]
     patch: Callable[[], str]
     push: Callable[[], str]
+    needs_git: bool = False
+
+
+@dataclass(frozen=True)
+class CommitStatus:
+    """The check `VERDICT_CHECK` on a commit. `url` leads to the details, if there is such a page."""
+
+    commit: str
+    state: Literal["pending", "success", "failure"]
+    description: str
+    url: str = ""
 
 
 class ForgeReader(Protocol):
@@ -69,6 +85,9 @@ class ForgeReader(Protocol):
 
     def file_url(self, commit: str, path: str) -> str:
         """The address at which a post can show a committed picture, or nothing where there is none."""
+
+    def post_url(self, thread: ThreadId, post: Post) -> str:
+        """The address of a post on a pull request."""
 
     def link(self, url: str) -> Link | None:
         """What an address leads to, if it is on this forge."""
@@ -109,6 +128,9 @@ class ForgeReader(Protocol):
     def open_pull_request_from(self, branch: str) -> PullRequest | None:
         """The open pull request that proposes a branch of this repository."""
 
+    def merged_pull_request_of(self, commit: str) -> ThreadId | None:
+        """The pull request that brought a commit into the repository."""
+
     def reviews(self, thread: ThreadId) -> list[Post]:
         """The main texts of a pull request's reviews."""
 
@@ -116,7 +138,10 @@ class ForgeReader(Protocol):
         """The inline conversations of a pull request."""
 
     def failed_jobs(self, commit: str) -> list[FailedJob]:
-        """The CI jobs that failed on a commit."""
+        """The first few CI jobs that failed on a commit, with their logs. The bot's own are left out."""
+
+    def failed_job_names(self, commit: str) -> set[str]:
+        """The names of all such jobs. A job has the same name whichever event has started it."""
 
 
 class ForgeWriter(Protocol):
@@ -140,6 +165,9 @@ class ForgeWriter(Protocol):
     def create_branch(self, branch: str, commit: str) -> None:
         """Make a branch at a commit that the forge has."""
 
+    def set_commit_status(self, status: CommitStatus) -> None:
+        """Put the verdict on a commit, in the place of an earlier one."""
+
     def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         """Open a pull request."""
 
@@ -148,6 +176,9 @@ class ForgeWriter(Protocol):
 
     def create_review(self, thread: ThreadId, review: NewReview) -> None:
         """Post a review that comments. It is posted whole or not at all."""
+
+    def resolve_review_thread(self, thread: ThreadId, review_thread: int) -> None:
+        """Mark an inline conversation, given by its first post, as resolved."""
 
     def request_review(self, thread: ThreadId, login: str) -> None:
         """Ask somebody for a review."""

@@ -6,7 +6,14 @@ from collections.abc import Collection
 from html.parser import HTMLParser
 
 from git_bob.core.markdown import parser
-from git_bob.core.sentences import CONTEXT, addresses_the_bot, is_plain_order, is_request, is_small_talk
+from git_bob.core.meanings import as_meant, asks_for_a_merge
+from git_bob.core.sentences import (
+    CONTEXT,
+    addresses_the_bot,
+    is_plain_order,
+    is_request,
+    is_small_talk,
+)
 from git_bob.core.threads import Command
 
 _SILENT = {"blockquote", "q", "pre", "code", "kbd", "samp", "tt", "s", "del", "strike"}
@@ -58,8 +65,11 @@ class _Spoken(HTMLParser):
         return re.sub(_GAP, lambda _: next(asides), self.text[start:end]).strip()
 
 
-def find_command(markdown: str, name: str, triggers: Collection[str]) -> Command | None:
-    """The first command, or else a request in plain language, or else an unknown word after the name at the start."""
+def find_command(markdown: str, name: str, triggers: Collection[str], built_in: Collection[str] = ()) -> Command | None:
+    """The first command, or else a request in plain language, or else an unknown word after the name at the start.
+
+    For the triggers that are `built_in`, the words of a request can decide that another one is meant.
+    """
     spoken = _Spoken()
     rendered = _SHOWN_AS_TEXT.sub("&lt;", parser().render(markdown))
     # A browser hides all that follows a comment which is never closed.
@@ -71,11 +81,18 @@ def find_command(markdown: str, name: str, triggers: Collection[str]) -> Command
     words = "|".join(map(re.escape, longest_first)) or _NEVER
     for found in re.finditer(rf"{opening}(?P<word>{words}){_WORD_END}", spoken.text, re.IGNORECASE):
         if addresses_the_bot(spoken.text, found.start()):
-            return _command(spoken, found)
+            command = _command(spoken, found)
+            # Words on a later line are a remark, and not the object of the trigger word.
+            has_object = spoken.text[found.end() :].partition("\n")[0].strip(" .!:,")
+            if has_object and {command.trigger, "solve", "update"} <= set(built_in):
+                return as_meant(command)
+            return command
 
     for found in re.finditer(rf"{_name_pattern(name)}{_WORD_END}(?!/)", spoken.text, re.IGNORECASE):
         rest = spoken.text[found.end() : found.end() + CONTEXT]
         if is_request(spoken.text, found.start(), found.end()) and not _is_misspelt(rest, triggers):
+            if "update" in built_in and asks_for_a_merge(rest):
+                return Command("update")
             return _plain_request(spoken, re.compile(opening, re.IGNORECASE).match(spoken.text, found.start()))
 
     unknown = re.match(rf"\s*{opening}(?P<word>\w[\w-]*)", spoken.text, re.IGNORECASE)
@@ -100,7 +117,7 @@ def _plain_request(spoken: _Spoken, opening: re.Match[str] | None) -> Command:
 def _is_misspelt(rest: str, triggers: Collection[str]) -> bool:
     """Whether all that follows the name is one word, which is nearly a trigger."""
     words = re.findall(r"[\w-]+", rest.lower())
-    return len(words) == 1 and bool(difflib.get_close_matches(words[0], triggers, n=1))
+    return len(words) == 1 and bool(difflib.get_close_matches(words[0], triggers, n=1, cutoff=0.7))
 
 
 def _opening_pattern(name: str) -> str:

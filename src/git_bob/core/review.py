@@ -107,6 +107,11 @@ class Review:
     more: list[Finding] = field(default_factory=list)
     fixed: dict[str, str] = field(default_factory=dict)
     still_open: int = 0
+    # The high findings that are still open, and those that are only probably fixed, each with its address.
+    open_high: dict[str, str] = field(default_factory=dict)
+    doubtful_high: dict[str, str] = field(default_factory=dict)
+    # The conversations of the findings that are fixed.
+    fixed_threads: list[int] = field(default_factory=list)
     halted: str = ""
     # What its marker remembers for the next review.
     marker_facts: dict[str, Any] = field(default_factory=dict)

@@ -34,8 +34,19 @@ _ABOUT_IT = re.compile(
     re.IGNORECASE,
 )
 _POLITE = re.compile(r"\b(?:please|(?:can|could|would|will) you)\b", re.IGNORECASE)
+# As in "What do you think @git-bob?", but not "What do you think of @git-bob?"
+_QUESTION_TO_IT = re.compile(r"(?i)\bwhat do you (?:think|say) *$")
 _OTHER_MENTION = re.compile(r"@[\w/-]+")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
+# As in "deploy script is broken", where the trigger word begins the subject.
+_LATER_PREDICATE = re.compile(
+    r"(?:\s+[\w./-]+){1,2}\s+(?:is|are|was|were|has|have|needs?|seems?|fails?|breaks?|broke|should|does)\b", re.I
+)
+_PRAISE = re.compile(
+    r"(?:\W|\b(?:a lot|so much|very much|great|good|nice|awesome|perfect|work|job|well done|that helped"
+    r"|for (?:this|that)|(?:this |that |it )?looks|to me)\b)*+",
+    re.IGNORECASE,
+)
 
 
 def addresses_the_bot(text: str, start: int) -> bool:
@@ -57,7 +68,11 @@ def is_request(text: str, start: int, end: int) -> bool:
     after = _rest_of_sentence(text, end)
     if _is_greeting(after) and is_mention and not _is_greeting(before):
         # As in "Can you add one, @git-bob?"
+        if "?" in after and _QUESTION_TO_IT.search(before):
+            return True
         return before.rstrip().endswith(",") and ("?" in after or _POLITE.search(before) is not None)
+    if text[start] == "@" and _POLITE.match(after.lstrip(" ,:")) and not _is_greeting(after):
+        return True
 
     opening = _CLAUSE_START.split(before)[-1] if is_mention else before
     if not _is_greeting(_OTHER_MENTION.sub("", opening)):
@@ -67,7 +82,7 @@ def is_request(text: str, start: int, end: int) -> bool:
         # The name stands on a line of its own, as in a letter.
         after = text[end : end + CONTEXT]
         return (is_mention or is_set_off) and "thank" not in before.lower() and not _is_greeting(after)
-    if _is_greeting(after):
+    if _is_praise(after):
         return False
     if is_set_off:
         return is_mention or not _is_statement(after)
@@ -86,7 +101,7 @@ def _is_statement(after: str) -> bool:
 def is_small_talk(text: str, end: int) -> bool:
     """Whether the rest of the sentence after the bot's name is only a greeting, or a statement about the bot."""
     after = _rest_of_sentence(text, end)
-    return _is_greeting(after) or _is_statement(after)
+    return _is_praise(after) or _is_statement(after)
 
 
 def is_plain_order(text: str, start: int, end: int) -> bool:
@@ -97,7 +112,7 @@ def is_plain_order(text: str, start: int, end: int) -> bool:
     context = _context_before(text, start)
     before = _SENTENCE_START.split(context)[-1]
     after = _rest_of_sentence(text, end)
-    if _RESERVATION.search(f"{before} {after}") or _PREDICATE.match(after):
+    if _RESERVATION.search(f"{before} {after}") or _PREDICATE.match(after) or _LATER_PREDICATE.match(after):
         return False
     start_of_line = context.rpartition("\n")[2]
     return _is_greeting(start_of_line) or _is_greeting(after)
@@ -109,6 +124,11 @@ def _rest_of_sentence(text: str, position: int) -> str:
 
 def _context_before(text: str, position: int) -> str:
     return text[max(position - CONTEXT, 0) : position]
+
+
+def _is_praise(text: str) -> bool:
+    """Whether a text only greets, thanks or praises."""
+    return _is_greeting(text) or ("?" not in text and _PRAISE.fullmatch(_GREETING.sub("", text)) is not None)
 
 
 def _is_greeting(text: str) -> bool:

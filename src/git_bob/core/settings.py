@@ -26,7 +26,7 @@ SETTINGS_FILE = ".git-bob.yml"
 # The indentation, and a dash or a key with the spaces after it.
 _LINE_START = re.compile(r"(?m)^[ \xa0]*(?:-[ \xa0]+|[\w-]+:[ \xa0]+)?")
 _FENCED = re.compile(r"(?s)\A\s*```\w*(\n.*\n)```\s*\Z")
-_COMMAND_LIST = re.compile(r"(?m)^((?:setup|checks): *\[)(.*?)(\] *(?: #.*)?)$")
+_COMMAND_LIST = re.compile(r"(?m)^((?:setup|checks|format): *\[)(.*?)(\] *(?: #.*)?)$")
 _COMMAND = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\[[^\]]*\]|[^,])+""")
 
 
@@ -96,6 +96,13 @@ class ProveSettings(_Section):
     automatic: bool = False
 
 
+class PullRequestSettings(_Section):
+    """How the bot looks after its own pull requests."""
+
+    repair_ci: int = Field(default=0, ge=0, strict=True)
+    sign_off: bool = False
+
+
 class McpServer(_Section):
     """How to start an MCP server. `env` names the job's variables that it gets."""
 
@@ -113,16 +120,18 @@ class ToolSettings(_Section):
 
 
 class Settings(_Section):
-    """All settings. For `setup` and `checks`, None means "find out" and an empty list means "nothing"."""
+    """All settings. For `setup`, `checks` and `format`, None means "find out" and an empty list means "nothing"."""
 
     model: str = ""
     instructions: str = ""
     setup: Strings | None = None
     checks: Strings | None = None
+    format: Strings | None = None
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     limits: Limits = Field(default_factory=Limits)
     review: ReviewSettings = Field(default_factory=ReviewSettings)
     prove: ProveSettings = Field(default_factory=ProveSettings)
+    pull_requests: PullRequestSettings = Field(default_factory=PullRequestSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
 
 

@@ -132,7 +132,8 @@ class Command:
 class Request:
     """One thing that somebody asked for. `id` stays the same when an event runs again.
 
-    A proof or a review can also be `automatic`, and a review can be requested from a `reviewer`, with no command.
+    A proof, a review or the repair of failing CI can also be `automatic`. With no command, a review can be requested
+    from a `reviewer`, and a thread be given to an `assignee`.
     A `remark` on the event is posted before the work begins. A `local` request is about a repository on this
     machine, and its `issue` holds only the task.
     """
@@ -147,5 +148,11 @@ class Request:
     head_commit: str = ""
     automatic: bool = False
     reviewer: str = ""
+    assignee: str = ""
     remark: str = ""
     local: bool = False
+
+    @property
+    def is_repair(self) -> bool:
+        """Whether failing CI has started it, and no person."""
+        return self.automatic and self.command.trigger == "solve"

@@ -1,16 +1,31 @@
-"""What the events of all forges share: finding the command in a post."""
+"""What the events of all forges share: the command in a post, in a label, or in failing CI."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from git_bob.core.environ import agent_name, env
 from git_bob.core.marker import is_marked
-from git_bob.core.threads import Command, Post
+from git_bob.core.threads import Command, Post, Request
+
+if TYPE_CHECKING:
+    from git_bob.core.forge import ForgeReader
 
 ACTIONS_BOT = "github-actions[bot]"
 
 
 class Ignored(Exception):
     """The event is not for the bot. The message says why."""
+
+
+@dataclass(frozen=True)
+class CiFailure:
+    """An event's claim that CI has failed on a commit of one of the repository's own branches."""
+
+    repository: str
+    default_branch: str
+    branch: str
+    commit: str
 
 
 def access_groups() -> set[str]:
@@ -34,10 +49,41 @@ def command_in(post: Post) -> Command:
     from git_bob.core.grammar import find_command
 
     triggers = plugins.available(plugins.TRIGGERS)
-    command = find_command(post.body, name, triggers)
+    built_in = [word for word, plugin in triggers.items() if plugin.built_in]
+    command = find_command(post.body, name, triggers, built_in)
     if command is None:
         raise Ignored(f"the text names {name}, but holds no command outside quotes and code")
     # Only git-bob's own `solve` knows that the request may be a question.
-    if command.plain and not ("solve" in triggers and triggers["solve"].built_in):
+    if command.plain and "solve" not in built_in:
         return replace(command, trigger="comment")
     return command
+
+
+def is_own_label(label: str) -> bool:
+    """Whether a label is the one that starts work."""
+    return label.lower() == agent_name().lower()
+
+
+def handed_over(author: str, is_pull: bool, when: datetime | None) -> tuple[Post, Command]:
+    """What somebody asks for by setting the bot's label, or by assigning its account."""
+    if is_pull:
+        return Post("comment", None, author, "maintainer", "Review this pull request.", when), Command("review")
+    return Post("comment", None, author, "maintainer", "Solve this issue.", when), Command("solve")
+
+
+def repair_request(forge: "ForgeReader", failure: CiFailure) -> Request:
+    """The request to mend failing CI, which the settings may want. Raises `Ignored`."""
+    pull = forge.open_pull_request_from(failure.branch)
+    if pull is None or pull.head_commit != failure.commit:
+        raise Ignored("the commit is not the newest of an open pull request")
+    text = "CI fails on this branch. Find the cause, and mend it. If it does not lie in this branch, change nothing."
+    return Request(
+        id=f"repair-{failure.commit[:12]}",
+        repository=failure.repository,
+        default_branch=failure.default_branch,
+        issue=forge.issue(pull.thread),
+        post=Post("comment", None, "", "maintainer", text),
+        command=Command("solve"),
+        head_commit=failure.commit,
+        automatic=True,
+    )

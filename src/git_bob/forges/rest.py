@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import requests
 
+from git_bob.core.environ import agent_name
 from git_bob.core.errors import ForgeError
 from git_bob.forges.payloads import Json
 from git_bob.forges.retry import Throttled, with_retries
@@ -132,6 +133,11 @@ def log_tail(response: requests.Response) -> str:
     for chunk in response.iter_content(1 << 20):
         tail = (tail + chunk)[-MAX_LOG_BYTES:]
     return tail.decode("utf-8-sig", errors="replace")
+
+
+def is_own_job(name: str) -> bool:
+    """Whether a check is the bot's verdict, or a job of one of its workflows."""
+    return name.startswith(("git-bob", agent_name()))
 
 
 def private_neighbour(repository: str) -> ForgeError:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from git_bob.core.errors import BobError
 from git_bob.forges.remotes import Location
+from git_bob.forges.workflows import Automatic
 
 NO_BACKLOG = "`--backlog` writes a workflow for GitHub, and this repository is on another forge."
 PROVE_STEPS = """\
@@ -35,6 +36,7 @@ class Project:
     action: str
     installed_from: Location
     installed_commit: str
+    automatic: Automatic = field(default_factory=Automatic)
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,24 @@ def render(template: Path, **values: str) -> str:
 def secret_lines(model: ModelSetup) -> list[str]:
     """The entries of an Actions step's `env` that pass on the model's secrets."""
     return ["  " + name + ": ${{ secrets." + name + " }}" for name in model.variables]
+
+
+def pull_request_conditions(automatic: Automatic, has_drafts: bool) -> list[str]:
+    """The conditions under which the event of a pull request starts a runner."""
+    conditions = ["(github.event.action == 'opened' && contains(github.event.pull_request.body, 'git-bob'))"]
+    actions = automatic.pull_request_types(has_drafts)
+    if automatic.review or automatic.prove:
+        actions.insert(0, "opened")
+    if actions:
+        # Gitea's payload says `synchronized`, and `contains` finds a part of a text.
+        listed = " ".join(actions).replace("synchronize", "synchronized")
+        conditions.append(f"(github.event_name == 'pull_request' && contains('{listed}', github.event.action))")
+    return conditions
+
+
+def any_of(conditions: list[str]) -> str:
+    """Join conditions as the lines of a job's `if`."""
+    return " ||\n".join(f"      {condition}" for condition in conditions)
 
 
 def step_settings(lines: list[str]) -> str:

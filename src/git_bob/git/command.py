@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from git_bob.core.errors import BobError
@@ -61,8 +61,8 @@ def _is_passed_on(variable: str) -> bool:
     return not variable.startswith("GIT_") or variable.startswith(_PASSED_ON)
 
 
-def git(*arguments: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"") -> bytes:
-    """Run git and give its output."""
+def git(*arguments: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"", codes: Collection[int] = (0,)) -> bytes:
+    """Run git and give its output. An exit code that is not among `codes` is an error."""
     try:
         done = subprocess.run(
             [program(), *arguments],
@@ -77,7 +77,7 @@ def git(*arguments: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"") 
         )
     except subprocess.TimeoutExpired as error:
         raise GitError(arguments[0], f"no answer within {TIMEOUT_SECONDS} s") from error
-    if done.returncode:
+    if done.returncode not in codes:
         raise GitError(arguments[0], (done.stderr or done.stdout).decode(errors="replace").strip())
     return done.stdout
 

@@ -273,8 +273,8 @@ class Store:
             except GitError:
                 return None
 
-    def commit(self, tree: str, parent: str, message: str, author: Identity) -> str:
-        """Make a commit, on no branch. With an empty `parent` it is a root commit."""
+    def commit(self, tree: str, parent: str, message: str, author: Identity, merged: str = "") -> str:
+        """Make a commit, on no branch. With an empty `parent` it is a root commit. `merged` is a second parent."""
         identity = {
             "GIT_AUTHOR_NAME": author.name,
             "GIT_AUTHOR_EMAIL": author.email,
@@ -282,6 +282,8 @@ class Store:
             "GIT_COMMITTER_EMAIL": author.email,
         }
         options = ["-p", parent] if parent else []
+        if merged:
+            options += ["-p", merged]
         return self.line("commit-tree", tree, *options, stdin=message.encode(), variables=identity)
 
     def attribute(self, tree: str, name: str, paths: Sequence[str]) -> dict[str, str]:

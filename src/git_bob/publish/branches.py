@@ -1,5 +1,6 @@
 """The bot's branches, and commits to them. Nothing is ever pushed by force."""
 
+from dataclasses import dataclass
 from itertools import count
 
 from git_bob.core.errors import BobError, ForgeError
@@ -15,6 +16,17 @@ from git_bob.workspace.readable import readable_diff
 from git_bob.workspace.repository import Repository
 
 PREFIX = "git-bob"
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A commit that has no place yet. `merged` is its second parent, if it is a merge."""
+
+    tree: str
+    message: str
+    author: Identity = BOT
+    sign_off: bool = False
+    merged: str = ""
 
 
 class BranchMoved(BobError):
@@ -39,19 +51,20 @@ def branch_family(store: Store, stem: str) -> tuple[list[str], str]:
     return family, next(name for name in numbered if name not in taken)
 
 
-def push(
-    forge: ForgeWriter, store: Store, destination: Destination, tree: str, message: str, author: Identity
-) -> tuple[str, str]:
-    """Commit a tree on top of a destination's start, and give the branch and the commit."""
+def push(forge: ForgeWriter, store: Store, destination: Destination, commit: Commit) -> tuple[str, str]:
+    """Commit on top of a destination's start, and give the branch and the commit."""
     parent = destination.start
+    tree = commit.tree
     is_new = not destination.branch
     branch = destination.branch or branch_family(store, destination.stem)[1]
     if destination.foreign and is_new:
         _refuse_ci_from_a_fork(store, destination, tree)
-    changed = [change.path for change in store.changes(parent, tree) if not change.deleted]
-    store.large_files.upload(pointers(store, tree, changed).values())
+    changed = {change.path for change in store.changes(parent, tree) if not change.deleted}
+    if commit.merged:
+        changed &= {change.path for change in store.changes(commit.merged, tree)}
+    store.large_files.upload(pointers(store, tree, sorted(changed)).values())
     try:
-        return branch, forge.commit(new_commit(store, branch, is_new, parent, tree, message, author))
+        return branch, forge.commit(new_commit(store, branch, is_new, parent, commit))
     except (ForgeError, GitError) as error:
         tip = store.branches(branch).get(branch, "")
         expected = "" if is_new else parent
@@ -69,15 +82,17 @@ def _refuse_ci_from_a_fork(store: Store, destination: Destination, tree: str) ->
         raise BobError(f"The fork changes {some(map(code, protected))}, which the bot never pushes.")
 
 
-def new_commit(
-    store: Store, branch: str, new_branch: bool, parent: str, tree: str, message: str, author: Identity = BOT
-) -> NewCommit:
+def new_commit(store: Store, branch: str, new_branch: bool, parent: str, commit: Commit) -> NewCommit:
     """Describe a commit as a forge takes it."""
+    tree = commit.tree
+    message = commit.message
+    if commit.sign_off:
+        message += f"\nSigned-off-by: {commit.author.name} <{commit.author.email}>\n"
 
     def with_git() -> str:
-        commit = store.commit(tree, parent, message, author)
-        store.push(commit, f"refs/heads/{branch}")
-        return commit
+        made = store.commit(tree, parent, message, commit.author, commit.merged)
+        store.push(made, f"refs/heads/{branch}")
+        return made
 
     return NewCommit(
         branch=branch,
@@ -90,6 +105,7 @@ def new_commit(
         read=store.blob,
         patch=lambda: readable_diff(store, parent, tree),
         push=with_git,
+        needs_git=commit.sign_off or bool(commit.merged),
     )
 
 

@@ -4,7 +4,17 @@ from dataclasses import dataclass, field
 
 from git_bob.checks.evidence import Evidence
 from git_bob.checks.verdict import Verdict, judge
+from git_bob.linting.linters import Tidied
 from git_bob.workspace.tree import Snapshot
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The model's answer in the inline conversation on `path` that begins with the post `review_thread`."""
+
+    review_thread: int
+    path: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,12 @@ class Proposal:
     mended_setup: str = ""
     # The files that each notebook has saved.
     saved_files: dict[str, list[str]] = field(default_factory=dict)
+    tidied: Tidied = field(default_factory=Tidied)
+    # The repository's template for pull requests, as filled in, and the answers to review threads.
+    template: str = ""
+    replies: tuple[Reply, ...] = ()
+    # The second parent, if the change is a merge.
+    merged: str = ""
 
     @property
     def finished(self) -> bool:

@@ -16,10 +16,12 @@ from git_bob.publish.posts import Poster
 from git_bob.publish.report import UNFINISHED, Report
 
 MAX_VERIFY_LENGTH = 1000
+MAX_COMMITS = 100
 
 # The program's part of a description begins with one of its headings, and ends before the marker.
 _PARTS = re.compile(r"(?ms)\A(?P<opening>.*?)(?P<observed>^### (?:Handover|Evidence)$.*)^<!-- git-bob:")
 _ORIGINS = {"closes": "Closes", "follows": "Follows up on"}
+_TEMPLATE = "From the template:"
 _FROM_A_FORK = (
     "This branch holds a fork's commits. They carry `[skip ci]`, so that an outsider's code does not run with "
     "this repository's secrets: read it before you start CI."
@@ -50,8 +52,9 @@ def update_pull_request(poster: Poster, destination: Destination, report: Report
     if parts and facts.get("observed") == _digest(parts["observed"]):
         opening = parts["opening"]
         without_lead = re.sub(rf"{LEAD.pattern}\n*", "", opening, count=1)
-        if proposal.finished and facts.get("opening") == _digest(without_lead):
-            opening = _opening(destination, report, facts)
+        if proposal.finished and not proposal.merged and facts.get("opening") == _digest(without_lead):
+            earlier_template = opening.partition(f"\n{_TEMPLATE}\n")[2]
+            opening = _opening(destination, report, facts, earlier_template)
             facts = facts | {"opening": _digest(opening)}
         body = _description(poster, report, opening, facts)
     else:
@@ -70,15 +73,21 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.strip().encode()).hexdigest()[:12]
 
 
-def _opening(destination: Destination, report: Report, facts: dict[str, Any]) -> str:
+def _opening(destination: Destination, report: Report, facts: dict[str, Any], earlier_template: str = "") -> str:
     links = [f"{words} {ThreadId.from_int(facts[key])}." for key, words in _ORIGINS.items() if key in facts]
-    return paragraphs(" ".join(links), _FROM_A_FORK if destination.foreign else "", report.summary())
+    parts = [" ".join(links), _FROM_A_FORK if destination.foreign else "", report.summary()]
+    template = report.template() or earlier_template
+    if template:
+        parts += [_TEMPLATE, template]
+    return paragraphs(*parts)
 
 
 def _description(poster: Poster, report: Report, opening: str, facts: dict[str, Any]) -> str:
     proposal = report.proposal
     observed = poster.with_footer(report.observations())
     facts = facts | {"observed": _digest(observed), "draft": proposal.draft}
+    if report.commit:
+        facts["commits"] = [*facts.get("commits", []), report.commit[:12]][-MAX_COMMITS:]
     if proposal.verify and len(proposal.verify) <= MAX_VERIFY_LENGTH:
         facts["verify"] = redact(proposal.verify)
     state: State = "done" if proposal.finished else "paused"

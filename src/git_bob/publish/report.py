@@ -25,13 +25,14 @@ UNFINISHED = "Unfinished: "
 
 @dataclass(frozen=True)
 class Report:
-    """Writes about one proposal. `gallery` shows its pictures, once they are pushed."""
+    """Writes about one proposal. Once it is pushed as `commit`, `gallery` shows its pictures."""
 
     proposal: Proposal
     request: Request
     repository: Repository
     notes: Notes
     gallery: str = ""
+    commit: str = ""
 
     def title(self) -> str:
         """Write the title of the commit and of the pull request."""
@@ -49,8 +50,12 @@ class Report:
             summary = self.proposal.halted or "Waits for an answer."
         lines = plain(summary).split("\n")
         body = "\n".join(textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in lines)
-        origin = f"Written by {agent_name()} with {plain(model_name)}"
-        if not self.request.local:
+        origin = f"Written by {agent_name()}"
+        if model_name:
+            origin += f" with {plain(model_name)}"
+        if self.request.is_repair:
+            origin += f", after CI failed in {self.request.issue.thread}"
+        elif not self.request.local:
             origin += f", as asked in {self.request.issue.thread}"
         return paragraphs(subject, plain(body), f"{origin}.") + "\n"
 
@@ -61,6 +66,11 @@ class Report:
     def summary(self) -> str:
         """Quote the model's own words, set apart from the program's."""
         text = safe(clip(self.proposal.summary, MAX_SUMMARY_LENGTH), beside_evidence=True)
+        return quoted(text) if text else ""
+
+    def template(self) -> str:
+        """Quote the filled-in template for pull requests."""
+        text = safe(clip(self.proposal.template, MAX_SUMMARY_LENGTH), beside_evidence=True)
         return quoted(text) if text else ""
 
     def question(self) -> str:
@@ -82,6 +92,11 @@ class Report:
         lines = []
         if self.proposal.packages:
             lines.append(f"- Installed for this run only: {some(map(code, self.proposal.packages), 30)}")
+        tidied = self.proposal.tidied
+        if tidied.paths:
+            lines.append(f"- Formatted with the project's own tools: {some(map(code, tidied.paths))}")
+        if tidied.complaints:
+            lines.append(f"- The project's linters still object: {some(map(code, tidied.complaints), 5)}")
         lines.append(notes_text(self.notes))
         return paragraphs("\n".join(lines), self._mended_setup(), self._left_out())
 

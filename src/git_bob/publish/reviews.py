@@ -48,14 +48,33 @@ def as_text(review: Review, notes: Iterable[str]) -> str:
 
 def assessment(review: Review) -> str:
     """Give the overall judgement. The program makes it, from the findings that survived their checks."""
+    if review.open_high:
+        return _ASSESSMENTS["high"]
     for severity, words in _ASSESSMENTS.items():
         if any(finding.severity == severity for finding in review.findings):
             return words
+    if review.doubtful_high:
+        return _ASSESSMENTS["medium"]
     if review.coverage.unread:
         return "No problems found in what was read"
     if not review.coverage.reviewed:
         return "Nothing to review"
     return "No new problems found" if review.coverage.since else "No problems found"
+
+
+def open_findings(addresses: dict[str, str]) -> str:
+    """List the high findings of earlier reviews that are still open."""
+    lines = [f"- [Still open]({url}), high: {what}" for what, url in addresses.items()]
+    return "\n".join(lines[:10])
+
+
+def resolve_fixed(poster: Poster, review: Review) -> None:
+    """Resolve the conversations that the bot has begun with a finding that is now fixed."""
+    for first_post in review.fixed_threads:
+        try:
+            poster.forge.resolve_review_thread(poster.request.issue.thread, first_post)
+        except ForgeError as error:
+            log.warning("%s", error)
 
 
 def _create(poster: Poster, review: Review, text: str, comments: list[tuple[Anchor, str]]) -> bool:
@@ -70,7 +89,9 @@ def _create(poster: Poster, review: Review, text: str, comments: list[tuple[Anch
 
 
 def _body(review: Review, in_text: Sequence[Finding], notes: Iterable[str]) -> str:
-    parts = [_first_line(review)]
+    parts = [_first_line(review), open_findings(review.open_high)]
+    for what, url in list(review.doubtful_high.items())[:10]:
+        parts.append(f"- [Resolve it if it is fixed]({url}), high: {what}")
     if review.halted:
         parts.append(f"**Stopped early.** {safe_line(review.halted, 600)}")
     if review.findings and review.summary:

@@ -28,6 +28,7 @@ _QUICK_ACTION = re.compile(r"(?m)^([ \t]*)/(?=[A-Za-z])")
 _HEADING = re.compile(r"(?m)^([ \t>]*)#{1,6}[ \t]++(.*)$")
 _RULE = re.compile(r"(?m)^([ \t>]*)([-=]+)[ \t]*$")
 _VERDICT_SIGNS = re.compile(r"[✅❌✔✓✗✖☑❎⚠🟢🔴]\ufe0f?|:(?:white_check_mark|heavy_check_mark|x|warning):")
+_TICKED = re.compile(r"(?m)^([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)+)\[[xX]\]")
 _ALERT = re.compile(r"\[(?=![A-Z]+\])")
 _CI_SKIP = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 _TRAILER = re.compile(r"(?mi)^(co-authored-by|signed-off-by|reviewed-by|skip-checks):")
@@ -47,7 +48,8 @@ def _prose(text: str) -> str:
 
 
 def _modest(text: str) -> str:
-    text = _VERDICT_SIGNS.sub("", text)
+    # A box is a person's to tick.
+    text = _TICKED.sub(r"\1[ ]", _VERDICT_SIGNS.sub("", text))
     text = _RULE.sub(r"\1\\\2", _HEADING.sub(r"\1**\2**", text))
     return _prose(_ALERT.sub(r"\\[", re.sub(r"\\?\|", r"\\|", text)))
 

@@ -7,7 +7,7 @@ from git_bob.core.discussion import Discussion
 from git_bob.core.review import Coverage
 from git_bob.git.diffs import FileDiff, file_diffs
 from git_bob.review import scope
-from git_bob.review.memory import Memory, digest
+from git_bob.review.memory import Earlier, Memory, digest
 from git_bob.workbench import Workbench
 from git_bob.workspace.readable import readable_pair
 
@@ -27,6 +27,8 @@ class Assignment:
     # Whether the request names a subject, and whether an earlier review has read everything.
     is_steered: bool = False
     nothing_new: bool = False
+    # The earlier findings, where the review starts afresh and the model is not told of them.
+    set_aside: list[Earlier] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,11 @@ class _Unseen:
 def assign(bench: Workbench, discussion: Discussion, base: str, words: str) -> Assignment:
     """Choose what to read of the change since `base`. `words` came after the command."""
     is_steered = not _FILLERS.issuperset(re.findall(r"\w+", words.lower()))
-    memory = Memory() if _AFRESH.match(words) else Memory.of(discussion)
+    memory = Memory.of(discussion)
+    set_aside = []
+    if _AFRESH.match(words):
+        set_aside = memory.findings
+        memory = Memory()
     whole = _diffs(bench, base)
     unseen = _unseen(bench, memory, base, whole)
     if unseen.since and not unseen.diffs:
@@ -51,7 +57,7 @@ def assign(bench: Workbench, discussion: Discussion, base: str, words: str) -> A
         unseen = replace(unseen, diffs=whole, since="")
     diffs, skipped = scope.in_scope(bench.repository, unseen.diffs)
     coverage = Coverage(bench.commit, base, unseen.since, skipped=skipped, partly_read=unseen.partly_read)
-    return Assignment(diffs, whole, coverage, unseen.memory, is_steered)
+    return Assignment(diffs, whole, coverage, unseen.memory, is_steered, set_aside=set_aside)
 
 
 def _diffs(bench: Workbench, old: str) -> list[FileDiff]:

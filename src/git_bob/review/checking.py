@@ -21,6 +21,7 @@ from git_bob.workbench import Workbench
 from git_bob.workspace.readable import as_text
 
 REPRODUCTION_SECONDS = 120
+PROBABLY = "probably: its lines have changed"
 
 
 class FindingChecker:
@@ -91,7 +92,7 @@ def how_fixed(bench: Workbench, earlier: Earlier, called_fixed: bool, may_run: b
     if called_fixed:
         return "as the model reads the code"
     text = as_text(earlier.path, bench.repository.store.entry(bench.commit, earlier.path) or b"").text
-    return "probably: its lines have changed" if earlier.lines_are_gone(text) else ""
+    return PROBABLY if earlier.lines_are_gone(text) else ""
 
 
 class _Claims:

@@ -13,6 +13,7 @@ from git_bob.core.errors import BobError
 from git_bob.core.redact import redact
 from git_bob.core.review import Finding, Review
 from git_bob.core.text import one_line
+from git_bob.core.threads import Post
 from git_bob.git.diffs import FileDiff
 from git_bob.git.store import Store
 
@@ -47,6 +48,10 @@ class Earlier:
     reproduce: str = ""
     spots: list[str] = field(default_factory=list)
     resolved: bool = False
+    severity: str = ""
+    # Where it was posted. That is no part of its form in a marker.
+    post: Post | None = None
+    url: str = ""
 
     @classmethod
     def of(cls, finding: Finding) -> "Earlier":
@@ -57,16 +62,34 @@ class Earlier:
         if finding.status == "reproduced" and len(finding.reproduce) <= MAX_COMMAND_LENGTH:
             command = redact(finding.reproduce)
         if anchor is None:
-            return cls(redact(finding.path), _line_digests(finding.quote.split("\n")), said, True, command)
+            return cls(
+                redact(finding.path),
+                _line_digests(finding.quote.split("\n")),
+                said,
+                True,
+                command,
+                severity=finding.severity,
+            )
         pairs = itertools.pairwise([anchor.above, *anchor.lines])
         spots = _line_digests(above + line for above, line in pairs if line.strip())
-        return cls(redact(finding.path), _line_digests(anchor.lines), said, anchor.deleted, command, spots)
+        return cls(
+            redact(finding.path),
+            _line_digests(anchor.lines),
+            said,
+            anchor.deleted,
+            command,
+            spots,
+            severity=finding.severity,
+        )
 
     @classmethod
-    def read(cls, facts: dict[str, Any], resolved: bool) -> "Earlier":
+    def read(cls, facts: dict[str, Any], resolved: bool, post: Post | None = None) -> "Earlier":
         """From its form in a marker, to which a later release may have added."""
         known = {name: facts[name] for name in cls.__annotations__ if name in facts}
-        return replace(cls(**known), resolved=resolved)
+        # The first release's markers have no severity, but its inline comments begin with it.
+        if post and post.body.startswith("**High**"):
+            known.setdefault("severity", "high")
+        return replace(cls(**known), resolved=resolved, post=post)
 
     @property
     def key(self) -> str:
@@ -75,7 +98,8 @@ class Earlier:
 
     def facts(self) -> dict[str, Any]:
         """Its form in a marker."""
-        return {name: value for name, value in vars(self).items() if value or name in ("lines", "said", "path")}
+        fields = vars(replace(self, post=None, url=""))
+        return {name: value for name, value in fields.items() if value or name in ("lines", "said", "path")}
 
     def is_repeated_by(self, finding: Finding) -> bool:
         """Whether a finding is about the same code, or says the same thing."""
@@ -118,9 +142,11 @@ class Memory:
                 known.pop(key, None)
             known = {key: earlier.after(facts.get("moved", {})) for key, earlier in known.items()}
             for fields in facts.get("findings", []):
-                earlier = Earlier.read(fields, post.kind == "review-comment" and post.id in resolved)
+                is_inline = post.kind == "review-comment"
+                earlier = Earlier.read(fields, is_inline and post.id in resolved, post)
+                earlier = replace(earlier, url=discussion.forge.post_url(discussion.request.issue.thread, post))
                 # The review's own marker keeps a finding known even if somebody deletes its inline comment.
-                if earlier.resolved or earlier.key not in known:
+                if is_inline or earlier.key not in known:
                     known[earlier.key] = earlier
             if "reviewed" in facts:
                 last = facts

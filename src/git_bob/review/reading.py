@@ -1,6 +1,5 @@
 """The first pass of a review: the model reads the diff, part by part, and reports what it finds."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -12,16 +11,13 @@ from git_bob.agent.agent import Agent, Hooks
 from git_bob.agent.meter import Meter
 from git_bob.agent.tool import Tool, tool
 from git_bob.briefing.briefing import Briefing
-from git_bob.briefing.tags import tagged, untrusted
-from git_bob.briefing.thread import post_text, request_text, thread_text
+from git_bob.briefing.tags import untrusted
+from git_bob.briefing.thread import request_text, thread_text
 from git_bob.core.chat import Model, Prompt
-from git_bob.core.discussion import Discussion
-from git_bob.core.errors import ForgeError, ToolError
+from git_bob.core.errors import ToolError
 from git_bob.core.log import log
 from git_bob.core.review import Anchor, Coverage, Finding, Severity
 from git_bob.core.text import paragraphs, some
-from git_bob.core.threads import Post, ThreadId
-from git_bob.core.visible import visible
 from git_bob.formats import syntax
 from git_bob.formats.files import is_document
 from git_bob.formats.text import TextFile
@@ -83,7 +79,8 @@ class Reader:
         tools = [*toolbox.tools(may_write=False), Tool.of(self.report_finding), Tool.of(self.finish)]
         if self._earlier:
             tools.append(Tool.of(self.mark_fixed))
-        agent = Agent(model, self._briefing.system("review"), tools, meter=meter, hooks=Hooks(state=self._state))
+        hooks = Hooks(after_calls=self._briefing.folders.news, state=self._state)
+        agent = Agent(model, self._briefing.system("review"), tools, meter=meter, hooks=hooks)
 
         summaries = []
         halted = ""
@@ -114,15 +111,24 @@ class Reader:
             facts.append("You have reviewed it before. The diffs show only what has changed, or went unread, since.")
         parts = [
             thread_text(discussion),
-            *_linked_issues(discussion),
+            self._briefing.linked_issues(),
             self._briefing.repository(facts),
+            self._briefing.folders.for_paths(shown),
             self._briefing.review_threads(),
+            self._linter_results(),
         ]
         if self._earlier:
             listed = "\n".join(f"{number}. {item.path}: {item.said}" for number, item in enumerate(self._earlier, 1))
             known = "Reported before, so never report these again. Call mark_fixed for each that the code now mends:"
             parts.append(f"{known}\n{untrusted(listed)}")
         return paragraphs(*parts)
+
+    def _linter_results(self) -> str:
+        complaints = self._briefing.bench.linters.complaints(self._coverage.base, self._coverage.commit)
+        if not complaints:
+            return ""
+        heading = "The project's linters say this of the changed lines. Report only what points to a real fault:"
+        return "\n".join([heading, untrusted("\n".join(complaints))])
 
     def report_finding(
         self,
@@ -219,20 +225,3 @@ def _covered(coverage: Coverage, read: list[Part], unread: list[Part]) -> Covera
         unread=list(unread_paths),
         partly_read={path: pieces for path, pieces in begun.items() if path in unread_paths},
     )
-
-
-def _linked_issues(discussion: Discussion) -> list[str]:
-    """Write out the first few issues that the pull request closes, or else names."""
-    body = visible(discussion.request.issue.body)
-    closed = re.findall(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)", body)
-    numbers = list(dict.fromkeys(closed or re.findall(r"(?<![\w/])#(\d+)", body)))
-    texts = []
-    for number in numbers[:3]:
-        try:
-            issue = discussion.forge.issue(ThreadId(int(number)))
-        except ForgeError as error:
-            log.info("%s", error)
-            continue
-        post = Post("issue", None, issue.author, issue.role, f"{issue.title}\n\n{issue.body}")
-        texts.append(tagged("thread", post_text(discussion, post), kind="linked issue", number=number))
-    return texts

@@ -11,7 +11,7 @@ from git_bob.core.review import Review
 from git_bob.publish.sanitise import safe_line
 from git_bob.review import scope
 from git_bob.review.assignment import Assignment
-from git_bob.review.checking import FindingChecker, how_fixed
+from git_bob.review.checking import PROBABLY, FindingChecker, how_fixed
 from git_bob.review.memory import Earlier, to_remember
 from git_bob.review.reading import Reader
 from git_bob.tools.toolbox import Toolbox
@@ -34,22 +34,45 @@ def review_without_reading(bench: Workbench, assignment: Assignment) -> Review:
     return _with_memory(bench, Review(assignment.coverage), assignment, called_fixed=[])
 
 
+def high_among(findings: list[Earlier]) -> dict[str, str]:
+    """Describe the high findings that nobody has resolved, each with its address."""
+    high = [earlier for earlier in findings if earlier.severity == "high" and not earlier.resolved]
+    return {_described(earlier): earlier.url for earlier in high}
+
+
+def _described(earlier: Earlier) -> str:
+    return f"{code(earlier.path)}: {safe_line(earlier.said)}"
+
+
 def _with_memory(bench: Workbench, review: Review, assignment: Assignment, called_fixed: list[Earlier]) -> Review:
     """Add what has become of earlier findings, and what the next review must know."""
     fixed = []
     descriptions = {}
-    still_open = 0
+    still_open = []
+    doubtful = []
+    fixed_threads = []
     for earlier in assignment.memory.findings:
         how = how_fixed(bench, earlier, earlier in called_fixed, may_run=not review.halted)
-        if how:
-            fixed.append(earlier)
-            descriptions[f"{code(earlier.path)}: {safe_line(earlier.said)}"] = how
-        elif not earlier.resolved:
-            still_open += 1
+        if not how:
+            still_open.append(earlier)
+            continue
+        descriptions[_described(earlier)] = how
+        if how == PROBABLY and high_among([earlier]):
+            # A guess is not enough to forget it.
+            doubtful.append(earlier)
+            continue
+        fixed.append(earlier)
+        post = earlier.post
+        if how != PROBABLY and not earlier.resolved and post and post.id and post.kind == "review-comment":
+            fixed_threads.append(post.id)
+    unrepeated = [earlier for earlier in assignment.set_aside if not any(map(earlier.is_repeated_by, review.findings))]
     return replace(
         review,
         findings=[replace(finding, marker_facts=Earlier.of(finding).facts()) for finding in review.findings],
         fixed=descriptions,
-        still_open=still_open,
+        still_open=sum(not earlier.resolved for earlier in still_open),
+        open_high=high_among(still_open + unrepeated),
+        doubtful_high=high_among(doubtful),
+        fixed_threads=fixed_threads,
         marker_facts=to_remember(review, assignment.memory, fixed, assignment.is_steered),
     )

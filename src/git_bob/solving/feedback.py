@@ -5,6 +5,7 @@ from git_bob.checks.results import COMMAND
 from git_bob.checks.rules import Kind
 from git_bob.checks.verdict import hopeless
 from git_bob.core.text import clip, paragraphs, some
+from git_bob.linting.linters import Tidied
 
 MAX_NAMES = 20
 MAX_MESSAGES = 3
@@ -39,6 +40,13 @@ def advice(evidence: Evidence) -> str:
         places = some(evidence.hunks.untested, MAX_NAMES)
         parts.append(f"No test that proves your change needs these parts of it: {places}.")
     return paragraphs(*parts)
+
+
+def complaints(tidied: Tidied) -> str:
+    """What the project's linters say of the change."""
+    if not tidied.complaints:
+        return ""
+    return "\n".join(["The project's linters object to lines that you changed:", *tidied.complaints])
 
 
 def _listed(what: str, findings: list[Finding]) -> str:

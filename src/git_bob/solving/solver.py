@@ -1,7 +1,7 @@
 """Letting the model make a change, and checking what it made."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -14,11 +14,14 @@ from git_bob.checks.evidence import Evidence
 from git_bob.checks.verdict import Verdict
 from git_bob.core.chat import Image, Model, View
 from git_bob.core.errors import Stopped
+from git_bob.core.markdown import code
 from git_bob.core.terminal import Ask
 from git_bob.core.text import paragraphs, some
+from git_bob.linting.linters import Tidied
 from git_bob.publish.proposal import Proposal
 from git_bob.solving import feedback
 from git_bob.solving.mending import Mender
+from git_bob.solving.paperwork import Paperwork
 from git_bob.tools.shell import check_command
 from git_bob.tools.toolbox import Toolbox
 from git_bob.workbench import Workbench
@@ -60,6 +63,14 @@ class Task:
     earlier_verify: str = ""
     # Whether the request may be only a question.
     may_answer: bool = False
+    # The system prompt's part for this kind of task, and more that the model should know.
+    prompt: str = "solve"
+    facts: Sequence[str] = ()
+    paperwork: Paperwork = field(default_factory=Paperwork)
+    # Changes to begin with, such as a test that reproduces the bug. A content of None deletes its file.
+    given: Mapping[str, bytes | None] = field(default_factory=dict)
+    # Takes the place of formatting, as the last step before the checks. Its `ToolError` sends the model back.
+    complete: Callable[[], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -84,24 +95,28 @@ class Solver:
         self._finished: Proposal | None = None
         self._objections = 0
         self._has_advised = False
+        self._tidied = Tidied()
+        self._given_tree = ""
 
     def solve(self, on_step: Callable[[str], None] = lambda _: None) -> Proposal:
         """Let the model work. Whatever ends the run, what was done comes back, and interrupts are held from then on."""
         # A question needs no checks, and perhaps no set-up.
         if not self._task.may_answer and not self._bench.checks.start_on(self._task.base):
             self._complete_setup()
+        self._lay_out_given()
         briefing = self._task.briefing
         message = briefing.message(self._facts())
         hooks = Hooks(on_step, self._before_call, self._news, self._state, self._takes_answer)
-        system = briefing.system("request", "solve") if self._task.may_answer else briefing.system("solve")
+        system = briefing.system("request", "solve") if self._task.may_answer else briefing.system(self._task.prompt)
         agent = Agent(self._model, system, self._tools(), meter=self._meter, hooks=hooks)
         self._meter.budget.interrupts.hold()
         result = agent.run(message)
         if isinstance(result.value, Proposal):
-            return self._with_circumstances(result.value)
+            return self._with_circumstances(self._without_given(result.value))
         if result.value is None and not result.halted:
-            return Proposal(self._bench.commit, self._bench.workspace.snapshot(), summary=result.text, is_answer=True)
-        return self._with_circumstances(self._unfinished(result))
+            answer = Proposal(self._bench.commit, self._bench.workspace.snapshot(), summary=result.text, is_answer=True)
+            return self._with_circumstances(answer)
+        return self._with_circumstances(self._without_given(self._unfinished(result)))
 
     def check_again(self, proposal: Proposal, base: str, tree: str) -> Proposal:
         """Give a finished proposal the evidence for another pair of trees, as after a rebase."""
@@ -114,6 +129,19 @@ class Solver:
             return replace(proposal, halted=str(stopped), evidence=Evidence(reason="The checks were interrupted."))
         return self._with_circumstances(replace(proposal, evidence=evidence))
 
+    def verdict_since(self, base: str, proposal: Proposal, tree: str) -> Verdict:
+        """Judge a pushed proposal together with the commits before it. After a rebase, `tree` is not its own."""
+        others = self._bench.repository.store.changes(proposal.snapshot.tree, tree)
+        # Notebooks run among the model's files, which lack those changes.
+        if any(change.path.endswith(".ipynb") for change in others):
+            return Verdict.UNVERIFIED
+        try:
+            with self._meter.budget.interrupts.allowed():
+                self._bench.notebooks.bring_up_to_date(base)
+        except Stopped:
+            return Verdict.UNVERIFIED
+        return self.check_again(proposal, base, tree).verdict
+
     @tool(ends=True, required=True)
     def finish(self, title: Title, summary: Summary, verify: Verify = "") -> Proposal:
         """End your work. The program runs the checks, and comes back to you if they need your attention."""
@@ -124,6 +152,7 @@ class Solver:
         verify = (verify or self._task.earlier_verify).strip()
         if self._task.goes_on:
             self._complete_setup()
+        self._complete()
         snapshot, failed_notebooks = bench.notebooks.bring_up_to_date(base)
         evidence = Evidence()
         if snapshot.tree != bench.repository.store.tree_of(base) or bench.notebooks.executions:
@@ -145,7 +174,7 @@ class Solver:
             return self._ask_person(question) or "No answer was given. Choose the likeliest reading."
 
     def _tools(self) -> list[Tool]:
-        tools = [*self._toolbox.tools(may_write=True), Tool.of(self.finish)]
+        tools = [*self._toolbox.tools(may_write=True), *self._task.paperwork.tools(), Tool.of(self.finish)]
         if "ask" not in self._bench.repository.settings.tools.disable:
             ask = Tool.of(self.ask)
             # In a thread, the answer comes with another job.
@@ -159,14 +188,37 @@ class Solver:
             facts.append("The project's checks: " + "; ".join(f"`{command}`" for command in commands))
         if self._task.goes_on:
             facts.append(_GOING_ON)
-        return facts
+        return [*facts, *self._task.facts, *self._task.paperwork.facts()]
+
+    def _lay_out_given(self) -> None:
+        workspace = self._bench.workspace
+        for path, content in self._task.given.items():
+            workspace.put(path, content)
+        if self._task.given:
+            self._given_tree = workspace.snapshot().tree
+
+    def _without_given(self, proposal: Proposal) -> Proposal:
+        """What was given is no work of this run, and alone makes no commit."""
+        if proposal.snapshot.tree != self._given_tree:
+            return proposal
+        tree = self._bench.repository.store.tree_of(proposal.parent)
+        return replace(proposal, snapshot=replace(proposal.snapshot, tree=tree, changes=[]))
+
+    def _complete(self) -> None:
+        """Do what the program adds to the model's change."""
+        if self._task.complete:
+            self._task.complete()
+            return
+        tidied = self._bench.linters.tidy(self._bench.workspace)
+        self._tidied = replace(tidied, paths=tuple(dict.fromkeys(self._tidied.paths + tidied.paths)))
 
     def _takes_answer(self) -> bool:
         """Text alone must not end a run that has changed something, as that change would be lost."""
         if not self._task.may_answer or self._finished:
             return False
         snapshot = self._bench.workspace.snapshot()
-        return not (snapshot.changes or snapshot.withheld)
+        has_changed = bool(snapshot.changes) and snapshot.tree != self._given_tree
+        return not (has_changed or snapshot.withheld)
 
     def _before_call(self, called: Tool) -> None:
         # What set-up makes cannot be changed, so a change waits for it too.
@@ -187,15 +239,23 @@ class Solver:
 
     def _news(self) -> View:
         notebooks = self._bench.notebooks.after_edits()
-        return View(paragraphs(self._bench.preparer.take_news(), notebooks.text), notebooks.images)
+        instructions = self._task.briefing.folders.news().text
+        return View(paragraphs(self._bench.preparer.take_news(), notebooks.text, instructions), notebooks.images)
 
     def _state(self) -> str:
         changed = some((change.path for change in self._bench.workspace.snapshot().changes), 50)
-        return f"Your changes are still in the files: {changed}." if changed else "You have changed no file yet."
+        state = f"Your changes are still in the files: {changed}." if changed else "You have changed no file yet."
+        return paragraphs(state, self._task.briefing.folders.so_far())
+
+    def _advice(self, proposal: Proposal) -> str:
+        # A command can change a folder that no tool has named.
+        instructions = self._task.briefing.folders.for_paths(change.path for change in proposal.snapshot.changes)
+        complaints = feedback.complaints(self._tidied)
+        return paragraphs(feedback.advice(proposal.evidence), complaints, self._task.paperwork.reminder(), instructions)
 
     def _object_to(self, proposal: Proposal, images: tuple[Image, ...]) -> None:
         """Send the model back to work if the checks fail. Of anything else that it should know, it hears once."""
-        advice = "" if self._has_advised else feedback.advice(proposal.evidence)
+        advice = "" if self._has_advised else self._advice(proposal)
         if proposal.verdict is Verdict.FAILS:
             facts = paragraphs(feedback.failures(proposal.evidence), advice)
             what_now = _MEND
@@ -212,6 +272,8 @@ class Solver:
         withheld = proposal.snapshot.withheld
         missing = "\n".join(f"{path} is not in the commit, because {why}." for path, why in withheld.items())
         first = "The program ran the checks on a fresh copy of your change."
+        if self._tidied.paths:
+            first += f" Before that, the project's formatter changed {some(self._tidied.paths)}."
         raise ToolFailure(paragraphs(first, facts, missing[:2000], what_now), images)
 
     def _unfinished(self, result: Result) -> Proposal:
@@ -235,9 +297,13 @@ class Solver:
         return replace(proposal, evidence=evidence)
 
     def _with_circumstances(self, proposal: Proposal) -> Proposal:
-        """Add what a report needs to know about the environment and the notebooks."""
+        """Add what a report needs to know about the environment, the notebooks and the paperwork."""
         bench = self._bench
         recipe = bench.preparer.recipe
+        paperwork = self._task.paperwork
+        unanswered = some(map(code, paperwork.unanswered().values()))
+        if unanswered and proposal.finished:
+            bench.notes.add(f"Review threads without an answer: {unanswered}.")
         saved_files = {}
         for path, execution in bench.notebooks.executions.items():
             saved_files[path] = [change.path for change in execution.saved if not change.deleted]
@@ -246,4 +312,7 @@ class Solver:
             packages=tuple(bench.shell.environment.packages),
             mended_setup=recipe.as_settings() if recipe else "",
             saved_files=saved_files,
+            tidied=self._tidied,
+            template=paperwork.template(proposal.summary),
+            replies=tuple(paperwork.replies.values()),
         )

@@ -18,10 +18,11 @@ from git_bob.tools.links import Links
 from git_bob.tools.mcp_servers import McpServers
 from git_bob.tools.media import Media
 from git_bob.tools.outside import Outside
+from git_bob.tools.skills import read_skill
 from git_bob.workbench import Workbench
 
-# They belong to one kind of run, and so are not installed as plugins.
-_OTHER_TOOLS = ("ask", "try_setup")
+# They belong to one kind of run or repository, and so are not installed as plugins.
+_OTHER_TOOLS = ("ask", "try_setup", "read_skill")
 
 
 class Toolbox:
@@ -92,6 +93,9 @@ class Toolbox:
                 self._report(str(error))
             except Exception as error:
                 self._report(f"The tool `{plugin.name}` is broken: {error}")
+        guides = self._bench.repository.rules.guides
+        if guides.skills and "read_skill" not in (*self._settings.disable, *offered):
+            tools.append(Tool.of(read_skill, given={"guides": guides}))
         for name, server in self._settings.mcp.items():
             for tool in self._servers.start(name, server):
                 if tool.name not in self._settings.disable and tool.name not in offered:

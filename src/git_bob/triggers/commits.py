@@ -3,8 +3,13 @@
 import re
 
 from git_bob.briefing.briefing import Branch
+from git_bob.core.environ import agent_name
 from git_bob.core.errors import BobError
+from git_bob.core.log import log
+from git_bob.core.markdown import code
+from git_bob.core.text import some
 from git_bob.core.threads import PullRequest
+from git_bob.git.merge import merge
 from git_bob.publish.branches import PREFIX
 from git_bob.publish.destination import Destination
 from git_bob.triggers.job import Job
@@ -50,6 +55,7 @@ def change_under_review(job: Job) -> tuple[Revision, str]:
     if job.request.head_commit:
         head = store.pin(job.request.head_commit)
     base = _merge_base(job, pull, head)
+    note_conflicts(job, pull, head)
     if is_foreign(pull):
         return _foreign(job, head), base
     if _was_changed_by_the_model(job, pull):
@@ -77,6 +83,27 @@ def branch_at(job: Job, destination: Destination) -> Branch | None:
     return Branch(destination.base) if destination.branch else None
 
 
+def conflicts_of(job: Job, pull: PullRequest, commit: str) -> list[str]:
+    """List the files in which a commit of an open pull request conflicts with its base."""
+    if not pull.open:
+        return []
+    try:
+        return list(merge(job.store, commit, tip_of(job, pull.base_branch)).conflicts)
+    except BobError as error:
+        log.warning("%s", error)
+        return []
+
+
+def note_conflicts(job: Job, pull: PullRequest, commit: str) -> None:
+    """Let the report say that a pull request cannot be merged, if that is so."""
+    conflicts = conflicts_of(job, pull, commit)
+    if not conflicts:
+        return
+    names = some((code(path) for path in conflicts if not job.repository.hides(path)), 5) or "a hidden file"
+    cure = "Its author can merge that branch." if pull.fork else f"`{agent_name()} update` merges that branch."
+    job.notes.add(f"**This pull request conflicts with {code(pull.base_branch)}** in {names}. {cure}")
+
+
 def _foreign(job: Job, commit: str) -> Revision:
     return Revision(commit, origin=job.repository.rules.commit, foreign=True)
 
@@ -89,4 +116,4 @@ def _was_changed_by_the_model(job: Job, pull: PullRequest) -> bool:
     """Say whether the bot has opened a pull request, or has been asked to commit to it."""
     if job.discussion.marker_of(pull):
         return True
-    return any(marker.facts.get("trigger") == "solve" for marker in job.discussion.own_markers())
+    return any(marker.facts.get("trigger") in ("solve", "update") for marker in job.discussion.own_markers())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from git_bob.core.errors import BobError
 from git_bob.git.store import BOT
-from git_bob.publish.branches import BranchMoved, local_author, push
+from git_bob.publish.branches import BranchMoved, Commit, local_author, push
 from git_bob.publish.destination import Destination
 from git_bob.publish.gallery import gallery
 from git_bob.publish.patches import keep_patch
@@ -23,6 +23,12 @@ class Delivery:
     destination: Destination
     report: Report
     commit: str = ""
+    tree: str = ""
+
+    @property
+    def tip(self) -> str:
+        """The branch's newest commit."""
+        return self.commit or self.destination.start
 
 
 def deliver(job: Job, solver: Solver, destination: Destination, proposal: Proposal) -> Delivery:
@@ -58,10 +64,11 @@ def _push(job: Job, destination: Destination, report: Report, tree: str) -> Deli
     # An outsider's code must not start CI from a branch of this repository, where it would have the secrets.
     message = report.commit_message(job.meter.model_name, skip_ci=destination.foreign)
     author = local_author(job.repository) if job.request.local else BOT
-    branch, commit = push(job.forge.writer, job.store, destination, tree, message, author)
+    new = Commit(tree, message, author, job.settings.pull_requests.sign_off)
+    branch, commit = push(job.forge.writer, job.store, destination, new)
     job.outcome.branch = branch
     pictures = gallery(job.forge, job.repository, report.proposal, destination.base, tree, commit)
-    return Delivery(replace(destination, branch=branch), replace(report, gallery=pictures), commit)
+    return Delivery(replace(destination, branch=branch), replace(report, gallery=pictures, commit=commit), commit, tree)
 
 
 def _follow(

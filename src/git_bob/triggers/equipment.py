@@ -2,7 +2,6 @@
 
 from git_bob.briefing.briefing import Branch, Briefing
 from git_bob.publish.destination import Destination
-from git_bob.solving.solver import Solver, Task
 from git_bob.tools.toolbox import Toolbox
 from git_bob.triggers.commits import branch_at, revision_at
 from git_bob.triggers.job import Job
@@ -36,19 +35,3 @@ def equip_at(job: Job, destination: Destination) -> tuple[Toolbox, Briefing]:
     """Give the same for work that begins at a destination."""
     bench = workbench_for(job, revision_at(job, destination))
     return equip(job, bench, branch_at(job, destination))
-
-
-def solver_for(job: Job, destination: Destination) -> Solver:
-    """Make the solver for work that begins at a destination."""
-    toolbox, briefing = equip_at(job, destination)
-    marker = None
-    if destination.pull and destination.own:
-        marker = job.discussion.marker_of(destination.pull)
-    task = Task(
-        briefing,
-        destination.base,
-        goes_on=bool(destination.branch) and destination.own,
-        earlier_verify=marker.facts.get("verify", "") if marker else "",
-        may_answer=job.request.command.plain,
-    )
-    return Solver(job.model, job.meter, briefing.bench, toolbox, task, job.ask_person)

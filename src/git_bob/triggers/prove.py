@@ -10,6 +10,7 @@ from git_bob.core.text import paragraphs
 from git_bob.core.threads import Post
 from git_bob.publish import proof
 from git_bob.publish.lead import lead
+from git_bob.publish.status import set_verdict
 from git_bob.triggers.commits import change_under_review
 from git_bob.triggers.equipment import workbench_for
 from git_bob.triggers.job import Job
@@ -44,6 +45,9 @@ def prove(job: Job) -> None:
     job.outcome = Outcome("checked", report=text, verdict=judge(evidence), data=data)
 
     job.interrupts.hold()
+    # Nobody has looked at a fork's push, whose tests could forge their own results.
+    if pull and not (request.automatic and pull.fork):
+        set_verdict(job.poster, commit, judge(evidence))
     if not request.automatic:
         _say(job, text, "done")
     elif job.forge.reader.pull_request(request.issue.thread).head_commit == commit:

@@ -6,6 +6,7 @@ from git_bob.triggers.destination import for_solving, for_trying, left_at, on_br
 from git_bob.triggers.job import Job
 from git_bob.triggers.solve import solve_at
 from git_bob.triggers.try_out import try_at
+from git_bob.triggers.update import update
 
 
 def resume(job: Job) -> None:
@@ -16,6 +17,9 @@ def resume(job: Job) -> None:
         job.conclude("unchanged", f"There is no earlier work here to continue. Start with `{agent_name()} solve`.")
         return
 
+    if latest and latest.facts["trigger"] == "update" and "commits" not in latest.facts:
+        update(job)
+        return
     job.poster.set_status("Going on with it.")
     if latest is None:
         solve_at(job, for_solving(job))

@@ -10,12 +10,17 @@ from git_bob.publish.destination import Destination
 from git_bob.publish.lead import verdict_in
 from git_bob.publish.proposal import Proposal
 from git_bob.publish.pull_requests import open_pull_request, update_pull_request
+from git_bob.publish.replies import post_replies
+from git_bob.publish.report import Report
 from git_bob.publish.sanitise import safe, safe_line
+from git_bob.publish.status import set_verdict
 from git_bob.triggers import endings
+from git_bob.triggers.commits import note_conflicts
 from git_bob.triggers.delivery import Delivery, deliver
 from git_bob.triggers.destination import for_solving, left_at
-from git_bob.triggers.equipment import solver_for
 from git_bob.triggers.job import Job
+from git_bob.triggers.readiness import note_remaining_conflicts, whole_verdict
+from git_bob.triggers.tasks import solver_for
 
 
 def solve(job: Job) -> None:
@@ -38,16 +43,32 @@ def solve_at(job: Job, destination: Destination) -> None:
     solver = solver_for(job, destination)
     proposal = solver.solve(job.poster.progress)
     if proposal.is_answer:
+        if job.discussion.pull:
+            note_conflicts(job, job.discussion.pull, proposal.parent)
+        _reply(job, destination, Report(proposal, job.request, job.repository, job.notes))
         job.conclude("answered", paragraphs(safe(proposal.summary), job.notes_text()))
         return
     delivery = deliver(job, solver, destination, proposal)
+    note_remaining_conflicts(job, delivery)
+    _reply(job, delivery.destination, delivery.report)
     if not delivery.commit and not _completes_a_draft(destination, proposal):
         branch = destination.branch if destination.own else ""
         endings.nothing_changed(job, delivery.report, trigger="solve", branch=branch)
-    elif delivery.destination.pull:
+        return
+    verdict = whole_verdict(job, solver, delivery)
+    if delivery.destination.pull:
         _report_commit(job, delivery, delivery.destination.pull)
     else:
         _open(job, delivery)
+    # Last, because on GitLab it joins the newest pipeline, which the push or the merge request has only just started.
+    if verdict:
+        set_verdict(job.poster, delivery.tip, verdict)
+
+
+def _reply(job: Job, destination: Destination, report: Report) -> None:
+    """Answer the review threads, unless the work is unfinished or has gone to another branch."""
+    if destination.pull and report.proposal.finished:
+        post_replies(job.poster, destination.pull.thread, report)
 
 
 def _was_opened_for_this_request(job: Job, pull: PullRequest) -> bool:
@@ -128,4 +149,6 @@ def _report_commit(job: Job, delivery: Delivery, pull: PullRequest) -> None:
         # An inline thread is narrow.
         details = folded("Details", details)
     text = paragraphs(first, report.lead(), report.change_of_verdict(earlier), report.summary(), details)
-    endings.conclude(job, report, "committed", text, trigger="solve", branch=destination.branch)
+    endings.conclude(
+        job, report, "committed", text, trigger="solve", branch=destination.branch, commits=[delivery.commit[:12]]
+    )

@@ -6,8 +6,9 @@ from git_bob.publish.destination import Destination
 from git_bob.triggers import endings
 from git_bob.triggers.delivery import deliver
 from git_bob.triggers.destination import for_trying
-from git_bob.triggers.equipment import solver_for
 from git_bob.triggers.job import Job
+from git_bob.triggers.readiness import note_remaining_conflicts
+from git_bob.triggers.tasks import solver_for
 
 
 def try_out(job: Job) -> None:
@@ -21,6 +22,7 @@ def try_at(job: Job, destination: Destination) -> None:
     solver = solver_for(job, destination)
     proposal = solver.solve(job.poster.progress)
     delivery = deliver(job, solver, destination, proposal)
+    note_remaining_conflicts(job, delivery)
     report = delivery.report
     branch = delivery.destination.branch
     if not delivery.commit and not (branch and proposal.finished):

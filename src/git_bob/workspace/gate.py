@@ -48,6 +48,8 @@ class Gate:
         self.shown_as = shown_as
         self.root = files.root
         self.hides = files.hides
+        # The paths that have passed.
+        self.visited: set[str] = set()
 
     def resolve(self, path: str, follow: bool = True) -> Path:
         """The real file behind a path. Without `follow`, a link stands for itself."""
@@ -72,6 +74,7 @@ class Gate:
                 raise ToolError(f"{path} belongs to git. Use `run` with `git log` or `git diff`.")
             if relative != "." and (self.hides(relative) or (real.is_dir() and self.hides(f"{relative}/"))):
                 raise ToolError(f"{path} is hidden from you by {HIDDEN_FILE}. Work without it.")
+        self.visited.add(self.relative(real))
         return real
 
     def relative(self, file: Path) -> str:

@@ -15,9 +15,10 @@ from git_bob.git.command import ask_checkout
 from git_bob.git.store import Store
 from git_bob.workspace.gate import HIDDEN_FILE
 from git_bob.workspace.gitignore import matcher
+from git_bob.workspace.guides import Guides
 from git_bob.workspace.hiding import patterns
 
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
 MAX_RULES_BYTES = 200_000
 # A plain `git-bob.yml` is left alone: it may be a copy of the workflow.
 _MISNAMED = re.compile(r"(?i)(?:\.git[-_]?bob\.ya?ml|(?P<hiding>\.?git[-_]?bob[-_.]?ignore))(?:\.txt)?")
@@ -33,6 +34,7 @@ class Rules:
     settings: Settings = field(default_factory=Settings)
     hidden: str = ""
     instruction_files: dict[str, str] = field(default_factory=dict)
+    guides: Guides = field(default_factory=Guides, compare=False)
 
     def with_limits(self, **limits: float) -> "Rules":
         """Give the same rules with other values for some limits."""
@@ -86,15 +88,22 @@ def read_rules(
     hidden = patterns({name: _text(read, name) for name in (HIDDEN_FILE, *nested)})
     hides = matcher(hidden, f"`{HIDDEN_FILE}`")
 
+    def is_hidden(name: str) -> bool:
+        return bool(hidden) and any(map(hides, [name, *targets(name)]))
+
+    def guide(name: str) -> str:
+        return "" if is_hidden(name) else to_text(read(name) or b"").strip()
+
     instructions: dict[str, str] = {}
     for name in INSTRUCTION_FILES:
-        if hidden and any(map(hides, [name, *targets(name)])):
+        if is_hidden(name):
             continue
         content = _text(read, name).strip()
         # One of them is often a link to the other.
         if content and content not in instructions.values():
             instructions[name] = content
-    return Rules(commit, load_settings(_text(read, SETTINGS_FILE)), hidden, instructions)
+    shown = [path for path in paths if not hides(path)] if hidden else paths
+    return Rules(commit, load_settings(_text(read, SETTINGS_FILE)), hidden, instructions, Guides(shown, guide))
 
 
 def _text(read: Read, name: str) -> str:

@@ -2,22 +2,31 @@
 
 import contextlib
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from git_bob.core.environ import agent_name
 from git_bob.core.threads import Command, Post, PullRequest, Request, ThreadId
-from git_bob.forges.events import Ignored, command_in
+from git_bob.forges.events import CiFailure, Ignored, command_in, handed_over, is_own_label, repair_request
 from git_bob.forges.gitea.parsing import to_pull_request
 from git_bob.forges.github import events as github_events
+from git_bob.forges.github.parsing import author_of
 from git_bob.forges.payloads import Json
 
 if TYPE_CHECKING:
     from git_bob.forges.gitea.client import Client
     from git_bob.forges.gitea.reader import GiteaReader
 
+# What the timeline shows within this time before an event belongs to that event.
+_ONE_CHANGE = timedelta(seconds=10)
+
 
 def request_in(event: str, payload: Json, dry_run: bool) -> Request:
-    """The request in an event. Raises `Ignored`. Only a review costs an API call before it is known to be one."""
+    """The request in an event. Raises `Ignored`. A comment that is not for the bot costs no API call."""
+    failure = github_events.ci_failure_in(event, payload)
+    if failure:
+        return _repair_request(failure, dry_run)
+    is_handover = payload.get("action") in ("label_updated", "assigned")
     pull = None
     if payload.get("pull_request"):
         pull = to_pull_request(payload["pull_request"])
@@ -25,6 +34,8 @@ def request_in(event: str, payload: Json, dry_run: bool) -> Request:
             raise _from_a_fork(payload["repository"]["full_name"], pull.thread)
         if payload.get("action") == "reviewed":
             return _request_in_review(payload, pull.thread, dry_run)
+    if is_handover:
+        return _handover_request(payload, dry_run)
     request = github_events.request_in(event, _as_github_payload(event, payload, pull))
 
     client, reader = _connect(request.repository, dry_run)
@@ -53,6 +64,46 @@ def _connect(repository: str, dry_run: bool) -> tuple["Client", "GiteaReader"]:
 
     client = Client.from_env(repository, token_optional=dry_run)
     return client, GiteaReader(client)
+
+
+def _repair_request(failure: CiFailure, dry_run: bool) -> Request:
+    client, reader = _connect(failure.repository, dry_run)
+    # The run of a pull request's event names no branch.
+    for item in client.api.pages("list pull requests", "pulls", state="open"):
+        pull = to_pull_request(item)
+        if pull.head_commit == failure.commit and not pull.fork:
+            return repair_request(reader, replace(failure, branch=pull.head_branch))
+    raise Ignored("the commit is not the newest of an open pull request")
+
+
+def _handover_request(payload: Json, dry_run: bool) -> Request:
+    """The request in a new label or assignee. The payload does not say which is new, but the timeline does."""
+    repository = payload["repository"]
+    data = payload.get("pull_request") or payload["issue"]
+    is_assignment = payload["action"] == "assigned"
+    if data["state"] != "open":
+        raise Ignored("the thread is closed")
+    if not is_assignment and not any(is_own_label(label["name"]) for label in data.get("labels") or []):
+        raise Ignored(f"the label is not {agent_name()}")
+
+    client, reader = _connect(repository["full_name"], dry_run)
+    since = datetime.fromisoformat(data["updated_at"]) - _ONE_CHANGE
+    path = f"issues/{data['number']}/timeline"
+    for entry in reversed(client.api.pages("read the timeline", path, since=since.isoformat())):
+        if is_assignment:
+            is_ours = entry["type"] == "assignees" and not entry["removed_assignee"]
+            is_ours = is_ours and reader.is_me((entry["assignee"] or {}).get("login", ""))
+        else:
+            # The body of a label that was removed is empty.
+            is_ours = (
+                entry["type"] == "label" and entry["body"] and is_own_label((entry["label"] or {}).get("name", ""))
+            )
+        if is_ours:
+            issue = client.parser.issue(data)
+            post, command = handed_over(author_of(entry), issue.is_pull, datetime.fromisoformat(entry["created_at"]))
+            request_id = f"handover-{entry['created_at']}"
+            return Request(request_id, repository["full_name"], repository["default_branch"], issue, post, command)
+    raise Ignored(f"the change is not to the label or the account of {agent_name()}")
 
 
 def _with_github_action(payload: Json) -> Json:

@@ -8,13 +8,25 @@ from git_bob.forges.scaffold import (
     InitPlan,
     ModelSetup,
     Project,
+    any_of,
+    pull_request_conditions,
     render,
     secret_lines,
     source_of,
     step_settings,
 )
+from git_bob.forges.workflows import ci_names, read_workflows
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_CONDITIONS = (
+    "contains(github.event.comment.body, 'git-bob')",
+    "github.event.action == 'reviewed'",
+    "(github.event.action == 'opened' && contains(github.event.issue.body, 'git-bob'))",
+    "(github.event.action == 'label_updated' &&"
+    " contains(toJSON(github.event.issue.labels || github.event.pull_request.labels), '\"git-bob\"'))",
+    "(github.event.action == 'assigned' &&"
+    " contains(toJSON(github.event.issue.assignees || github.event.pull_request.assignees), 'git-bob'))",
+)
 _STEPS = """\
 Wrote {path}. What is left:
 
@@ -29,9 +41,29 @@ Wrote {path}. What is left:
 
 def plan_workflow(project: Project, model: ModelSetup, forge: str, runner: str) -> InitPlan:
     """The workflow that serves comments."""
-    path = f"{_workflow_folder(project.checkout, forge)}/git-bob.yml"
+    folder = _workflow_folder(project.checkout, forge)
+    path = f"{folder}/git-bob.yml"
     source = source_of(project)
-    text = render(_TEMPLATES / "workflow.yml", url=source.url, ref=source.ref, runner=runner, settings=_settings(model))
+    automatic = project.automatic
+    conditions = [*_CONDITIONS, *pull_request_conditions(automatic, has_drafts=False)]
+    ci_events = ""
+    # Forgejo has no event for the end of a run.
+    names = ci_names(read_workflows(project.checkout, (folder,))) if automatic.repair and forge == "gitea" else []
+    if names:
+        ci_events = f"\n  workflow_run:\n    workflows: {json.dumps(names)}\n    types: [completed]"
+        conditions.append("github.event.workflow_run.conclusion == 'failure'")
+    text = render(
+        _TEMPLATES / "workflow.yml",
+        url=source.url,
+        ref=source.ref,
+        runner=runner,
+        settings=_settings(model),
+        pull_request_types=", ".join(
+            ["opened", "labeled", "assigned", *automatic.pull_request_types(has_drafts=False)]
+        ),
+        ci_events=ci_events,
+        conditions=any_of(conditions),
+    )
     return InitPlan(path, text, _STEPS.format(path=path, runner=runner, secrets=model.secrets))
 
 

@@ -8,22 +8,36 @@ from git_bob.core.threads import FailedJob
 from git_bob.forges.downloads import download, origin
 from git_bob.forges.gitea.api import Api
 from git_bob.forges.payloads import Json, find_item
-from git_bob.forges.rest import MAX_JOBS, MAX_LOG_BYTES
+from git_bob.forges.rest import MAX_JOBS, MAX_LOG_BYTES, is_own_job
 
+_EVENT = re.compile(r" \((?:push|pull_request\w*)\)$")
 _JOB_PAGE = re.compile(r"/actions/runs/(?P<run>\d+)/jobs/\d+$")
 
 
 def failed_jobs(api: Api, repository_url: str, commit: str) -> list[FailedJob]:
     """The first few failed statuses, which any CI reports, with the logs of those that Actions ran."""
-    statuses = api.pages("list the CI jobs", f"commits/{commit}/statuses")
-    statuses.sort(key=lambda status: status["id"])
-    newest = {status["context"]: status for status in statuses}
-    failed = [status for status in newest.values() if status["status"] in ("failure", "error")]
     jobs = []
-    for status in failed[:MAX_JOBS]:
+    for status in list(_failed(api, commit).values())[:MAX_JOBS]:
         text = _log(api, repository_url, commit, status) or status["description"]
         jobs.append(FailedJob(status["context"], text))
     return jobs
+
+
+def failed_job_names(api: Api, commit: str) -> set[str]:
+    """The names of all failed statuses, without the event that Actions adds."""
+    return set(_failed(api, commit))
+
+
+def _failed(api: Api, commit: str) -> dict[str, Json]:
+    """One status of each name: a workflow for both pushes and pull requests runs twice."""
+    statuses = api.pages("list the CI jobs", f"commits/{commit}/statuses")
+    statuses.sort(key=lambda status: status["id"])
+    newest = {status["context"]: status for status in statuses}
+    failed = {}
+    for context, status in newest.items():
+        if status["status"] in ("failure", "error") and not is_own_job(context):
+            failed[_EVENT.sub("", context)] = status
+    return failed
 
 
 def _log(api: Api, repository_url: str, commit: str, status: Json) -> str:

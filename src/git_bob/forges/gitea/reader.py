@@ -37,6 +37,11 @@ class GiteaReader:
     def file_url(self, commit: str, path: str) -> str:
         return f"{self._url}/media/commit/{commit}/{quote(path, errors='surrogateescape')}"
 
+    def post_url(self, thread: ThreadId, post: Post) -> str:
+        page = f"{self._url}/pulls/{thread.number}"
+        # A review's anchor is not made of its own id.
+        return page if post.kind == "review" else f"{page}#issuecomment-{post.id}"
+
     def link(self, url: str) -> Link | None:
         return self._links.parse(url)
 
@@ -88,6 +93,10 @@ class GiteaReader:
             return None
         return to_pull_request(found)
 
+    def merged_pull_request_of(self, commit: str) -> ThreadId | None:
+        found = self._api.find("find a commit's pull request", f"commits/{commit}/pull")
+        return ThreadId(found["number"]) if found else None
+
     def reviews(self, thread: ThreadId) -> list[Post]:
         submitted = Reviews(self._api, thread).submitted()
         return [self._parser.post("review", item) for item in submitted if item["body"]]
@@ -98,6 +107,9 @@ class GiteaReader:
 
     def failed_jobs(self, commit: str) -> list[FailedJob]:
         return jobs.failed_jobs(self._api, self._url, commit)
+
+    def failed_job_names(self, commit: str) -> set[str]:
+        return jobs.failed_job_names(self._api, commit)
 
     def find_review(self, thread: ThreadId, login: str, body: str, place: int) -> list[Post]:
         """Somebody's review with this text, and then its inline comments. An event gives no more than that.

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from git_bob.core.errors import ForgeError
-from git_bob.core.forge import NewCommit
+from git_bob.core.forge import VERDICT_CHECK, CommitStatus, NewCommit
 from git_bob.core.review import NewReview
 from git_bob.core.threads import Issue, Post, PullRequest, ThreadId
 from git_bob.forges.gitea.client import Client
@@ -72,6 +72,15 @@ class GiteaWriter:
         fields = {"new_branch_name": branch, "old_ref_name": commit}
         self._api.write(f"make the branch {branch}", "POST", "branches", fields, applied)
 
+    def set_commit_status(self, status: CommitStatus) -> None:
+        fields = {
+            "context": VERDICT_CHECK,
+            "state": status.state,
+            "description": status.description,
+            "target_url": status.url,
+        }
+        self._api.write("set the commit's status", "POST", f"statuses/{status.commit}", fields)
+
     def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         def applied() -> Json | None:
             return self._client.open_pull_from(branch)
@@ -95,6 +104,10 @@ class GiteaWriter:
 
     def create_review(self, thread: ThreadId, review: NewReview) -> None:
         Reviews(self._api, thread).create(review)
+
+    def resolve_review_thread(self, thread: ThreadId, review_thread: int) -> None:
+        # Gitea 1.25 and Forgejo lack this path, and refuse it with 404 or 405.
+        self._api.write("resolve a conversation", "POST", f"pulls/comments/{review_thread}/resolve")
 
     def request_review(self, thread: ThreadId, login: str) -> None:
         path = f"pulls/{thread.number}/requested_reviewers"

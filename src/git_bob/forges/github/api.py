@@ -22,9 +22,11 @@ READ_CHECKS = "`checks: read`"
 READ_CONTENTS = "`contents: read`"
 READ_ISSUES = "`issues: read`"
 READ_PULLS = "`pull-requests: read`"
+READ_STATUSES = "`statuses: read`"
 WRITE_CONTENTS = "`contents: write`"
 WRITE_ISSUES = "`issues: write`"
 WRITE_PULLS = "`pull-requests: write`"
+WRITE_STATUSES = "`statuses: write`"
 
 # GitHub allows 80 content-creating requests a minute. Only a run that makes many of them needs to slow down.
 UNPACED_WRITES = 20

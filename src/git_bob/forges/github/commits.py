@@ -65,6 +65,8 @@ def set_branch(api: Api, branch: str, commit: str, new: bool) -> None:
 def _contents_for_api(commit: NewCommit) -> dict[str, bytes] | None:
     """The new content of each changed path, or None where the API would carry the commit badly."""
     changes = commit.changes
+    if commit.needs_git:
+        return None
     if len(changes) > MAX_FILES or any(map(_needs_git, changes)) or _swaps_file_and_folder(changes):
         return None
     contents: dict[str, bytes] = {}

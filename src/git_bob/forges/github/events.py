@@ -8,8 +8,8 @@ from dataclasses import replace
 from git_bob.core.environ import agent_name
 from git_bob.core.marker import is_marked
 from git_bob.core.threads import Command, Post, PostKind, Request
-from git_bob.forges.events import Ignored, command_in
-from git_bob.forges.github.parsing import author_of, to_issue, to_post, to_pull_request
+from git_bob.forges.events import ACTIONS_BOT, CiFailure, Ignored, command_in, handed_over, is_own_label
+from git_bob.forges.github.parsing import author_of, to_issue, to_post, to_pull_request, to_time
 from git_bob.forges.payloads import Json
 
 # The events and actions that bring a new text: the key of that text in the payload, and what kind of post it is.
@@ -55,8 +55,50 @@ def push_in(event: str, payload: Json) -> Request | None:
     return replace(request, automatic=True)
 
 
+def ci_failure_in(event: str, payload: Json) -> CiFailure | None:
+    """The failure that an event of CI tells of, or None for another event. Raises `Ignored` if nothing has failed."""
+    if event in ("workflow_run", "check_suite"):
+        run = payload[event]
+        has_failed = run.get("conclusion") in ("failure", "timed_out")
+        commit = run["head_sha"]
+        branches = [run.get("head_branch") or ""]
+    elif event == "status":
+        has_failed = payload["state"] in ("failure", "error")
+        commit = payload["sha"]
+        branches = [branch["name"] for branch in payload["branches"] if branch["commit"]["sha"] == commit]
+    else:
+        return None
+    if not has_failed or not branches:
+        raise Ignored("no CI has failed on the newest commit of a branch")
+    repository = payload["repository"]
+    return CiFailure(repository["full_name"], repository["default_branch"], branches[0], commit)
+
+
+def _handover_request(payload: Json) -> Request:
+    """The request in a new label or assignee. Only the forge can say whether that assignee is the bot."""
+    assignee = ""
+    if payload["action"] == "assigned":
+        assignee = (payload.get("assignee") or {}).get("login", "")
+        if not assignee or assignee.endswith("[bot]"):
+            raise Ignored("somebody else was assigned")
+    elif not is_own_label((payload.get("label") or {}).get("name", "")):
+        raise Ignored(f"the label is not {agent_name()}")
+    sender = payload["sender"]["login"]
+    if sender.endswith("[bot]") and sender != ACTIONS_BOT:
+        raise Ignored(f"{sender} is a bot")
+    thread = payload.get("pull_request") or payload["issue"]
+    if thread.get("state") == "closed":
+        raise Ignored("the thread is closed")
+    when = thread.get("updated_at")
+    post, command = handed_over(sender, "pull_request" in payload, to_time(when))
+    # Without the action in it, a label and an assignee that are set together are one request.
+    return replace(_build_request(payload, f"handover-{when}", post, command), assignee=assignee)
+
+
 def _command_request(event: str, payload: Json) -> Request:
     action = payload.get("action", "no action")
+    if event in ("issues", "pull_request") and action in ("labeled", "assigned"):
+        return _handover_request(payload)
     if (event, action) not in _NEW_TEXT:
         raise Ignored(f"git-bob does not serve the event {event} ({action})")
     key, kind = _NEW_TEXT[event, action]

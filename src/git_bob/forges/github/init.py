@@ -11,10 +11,13 @@ from git_bob.forges.scaffold import (
     ModelSetup,
     Project,
     UnknownSource,
+    any_of,
+    pull_request_conditions,
     render,
     secret_lines,
     step_settings,
 )
+from git_bob.forges.workflows import ci_names, read_workflows
 
 WORKFLOW = ".github/workflows/git-bob.yml"
 BACKLOG = ".github/workflows/git-bob-backlog.yml"
@@ -28,6 +31,24 @@ Wrote {path}. What is left:
 2. Under Settings > Actions > General, turn on "Allow GitHub Actions to create and approve pull requests".
 3. Commit the file, and push it to the default branch.
 4. {first_use}"""
+_CONDITIONS = (
+    "contains(github.event.comment.body, 'git-bob')",
+    "contains(github.event.review.body, 'git-bob')",
+    "(github.event.action == 'opened' && contains(github.event.issue.body, 'git-bob'))",
+    "github.event.label.name == 'git-bob'",
+    "contains(github.event.assignee.login, 'git-bob')",
+)
+_REPAIR_CONDITIONS = (
+    "(github.event.workflow_run.conclusion == 'failure' &&"
+    " startsWith(github.event.workflow_run.head_branch, 'git-bob'))",
+    "(github.event.check_suite.conclusion == 'failure' && startsWith(github.event.check_suite.head_branch, 'git-bob'))",
+    "((github.event.state == 'failure' || github.event.state == 'error') &&"
+    " startsWith(github.event.branches[0].name, 'git-bob') && !startsWith(github.event.context, 'git-bob'))",
+)
+_REPAIR_THREAD = (
+    " || github.event.workflow_run.pull_requests[0].number || github.event.check_suite.pull_requests[0].number"
+    " || github.event.sha"
+)
 _BACKLOG_INPUTS = (
     "  command: solve-issue ${{ github.repository }} ${{ matrix.issue }} --cost ${{ matrix.cost }}",
     "    --label ${{ toJSON(inputs.label) }}",
@@ -36,7 +57,19 @@ _BACKLOG_INPUTS = (
 
 def plan_workflow(project: Project, model: ModelSetup) -> InitPlan:
     """The workflow that serves comments."""
-    text = render(_TEMPLATES / "workflow.yml", action=_action(project), settings=_settings(model))
+    automatic = project.automatic
+    conditions = [*_CONDITIONS, *pull_request_conditions(automatic, has_drafts=True)]
+    if automatic.repair:
+        conditions += _REPAIR_CONDITIONS
+    text = render(
+        _TEMPLATES / "workflow.yml",
+        action=_action(project),
+        settings=_settings(model),
+        pull_request_types=", ".join(["opened", "labeled", "assigned", *automatic.pull_request_types()]),
+        ci_events=_ci_events(project) if automatic.repair else "",
+        ci_thread=_REPAIR_THREAD if automatic.repair else "",
+        conditions=any_of(conditions),
+    )
     first_use = "Write `git-bob solve` under an issue."
     return InitPlan(WORKFLOW, text, _STEPS.format(path=WORKFLOW, secrets=model.secrets, first_use=first_use))
 
@@ -52,6 +85,15 @@ def plan_prove(project: Project) -> InitPlan:
     """The workflow that only proves pull requests."""
     text = render(_TEMPLATES / "prove.yml", action=_action(project))
     return InitPlan(PROVE, text, PROVE_STEPS.format(path=PROVE))
+
+
+def _ci_events(project: Project) -> str:
+    """The events by which Actions, other Apps and outside services tell that CI has ended."""
+    lines = ["", "  check_suite:", "    types: [completed]", "  status:"]
+    names = ci_names(read_workflows(project.checkout, (".github/workflows",)))
+    if names:
+        lines += ["  workflow_run:", f"    workflows: {json.dumps(names)}", "    types: [completed]"]
+    return "\n".join(lines)
 
 
 def _settings(model: ModelSetup, inputs: tuple[str, ...] = ()) -> str:

@@ -5,16 +5,45 @@ import requests
 from git_bob.core.errors import ForgeError
 from git_bob.core.log import log
 from git_bob.core.threads import FailedJob
-from git_bob.forges.github.api import READ_ACTIONS, READ_CHECKS, Api
+from git_bob.forges.github.api import READ_ACTIONS, READ_CHECKS, READ_STATUSES, Api
 from git_bob.forges.payloads import Json
-from git_bob.forges.rest import MAX_JOBS, TIMEOUT_SECONDS, log_tail
+from git_bob.forges.rest import MAX_JOBS, TIMEOUT_SECONDS, is_own_job, log_tail
+
+FAILED_CONCLUSIONS = ("failure", "timed_out", "action_required")
+FAILED_STATES = ("failure", "error")
 
 
 def failed_jobs(api: Api, commit: str) -> list[FailedJob]:
-    """The first few failed check runs, with the logs of those that Actions ran."""
+    """The first few failed check runs and statuses, with the logs of those that Actions ran."""
+    jobs = []
+    for run in _failed_runs(api, commit)[:MAX_JOBS]:
+        jobs.append(FailedJob(run["name"], _log(api, run) or _summary(run)))
+    for status in _failed_statuses(api, commit)[:MAX_JOBS]:
+        jobs.append(FailedJob(status["context"], status["description"] or "(no log)"))
+    return jobs
+
+
+def failed_job_names(api: Api, commit: str) -> set[str]:
+    """The names of all failed check runs and statuses."""
+    names = {run["name"] for run in _failed_runs(api, commit)}
+    return names | {status["context"] for status in _failed_statuses(api, commit)}
+
+
+def _failed_runs(api: Api, commit: str) -> list[Json]:
     runs = api.pages("list the CI jobs", f"commits/{commit}/check-runs", needs=READ_CHECKS, key="check_runs")
-    failed = [run for run in runs if run["conclusion"] in ("failure", "timed_out")]
-    return [FailedJob(run["name"], _log(api, run) or _summary(run)) for run in failed[:MAX_JOBS]]
+    return [run for run in runs if run["conclusion"] in FAILED_CONCLUSIONS and not is_own_job(run["name"])]
+
+
+def _failed_statuses(api: Api, commit: str) -> list[Json]:
+    try:
+        newest = api.pages("list the statuses", f"commits/{commit}/status", needs=READ_STATUSES, key="statuses")
+    except ForgeError as error:
+        # The check runs are still worth having.
+        if error.status not in (403, 404):
+            raise
+        log.warning("%s", error)
+        return []
+    return [status for status in newest if status["state"] in FAILED_STATES and not is_own_job(status["context"])]
 
 
 def _summary(run: Json) -> str:
@@ -38,5 +67,5 @@ def _log(api: Api, run: Json) -> str:
         log.warning("The log of %s is not available: %s", run["name"], error)
     except requests.RequestException:
         # This error's text would give away the signed address.
-        log.warning("The log of %s is not available: ", run["name"])
+        log.warning("The log of %s is not available.", run["name"])
     return ""

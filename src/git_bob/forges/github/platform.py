@@ -6,6 +6,7 @@ from pathlib import Path
 from git_bob.core.environ import env
 from git_bob.core.forge import Forge
 from git_bob.core.threads import Request, ThreadId
+from git_bob.forges.events import repair_request
 from git_bob.forges.github import events, init
 from git_bob.forges.payloads import read_payload
 from git_bob.forges.platform import thread_number
@@ -49,7 +50,11 @@ class GitHub:
         event = env(self.event_variable)
         if not event:
             return None
-        return events.request_in(event, read_payload("GITHUB_EVENT_PATH"))
+        payload = read_payload("GITHUB_EVENT_PATH")
+        failure = events.ci_failure_in(event, payload)
+        if failure:
+            return repair_request(self.open(failure.repository, dry_run).reader, failure)
+        return events.request_in(event, payload)
 
     def push(self, repository: str, dry_run: bool) -> Request | None:
         event = env(self.event_variable)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from git_bob.core.forge import PAGE_SIZE, Remote
 from git_bob.core.threads import FailedJob, Issue, Link, Permission, Post, PullRequest, ReviewThread, ThreadId
-from git_bob.forges.github import jobs
+from git_bob.forges.github import jobs, review_threads
 from git_bob.forges.github.api import READ_ISSUES, READ_PULLS
 from git_bob.forges.github.client import Client
 from git_bob.forges.github.links import Links
@@ -15,13 +15,7 @@ from git_bob.forges.payloads import Json
 from git_bob.forges.remotes import git_remote
 from git_bob.forges.rest import MAX_QUERY_LENGTH, if_found, private_neighbour
 
-_REVIEW_THREADS = """
-query($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
-    nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
-    pageInfo { hasNextPage endCursor }
-  } } }
-}"""
+_ANCHORS = {"comment": "issuecomment-", "review": "pullrequestreview-", "review-comment": "discussion_r"}
 
 
 class GitHubReader:
@@ -44,6 +38,9 @@ class GitHubReader:
 
     def file_url(self, commit: str, path: str) -> str:
         return f"{self._url}/blob/{commit}/{quote(path, errors='surrogateescape')}?raw=true"
+
+    def post_url(self, thread: ThreadId, post: Post) -> str:
+        return f"{self._url}/pull/{thread.number}#{_ANCHORS.get(post.kind, 'issue-')}{post.id}"
 
     def link(self, url: str) -> Link | None:
         return self._links.parse(url)
@@ -108,6 +105,12 @@ class GitHubReader:
             return None
         return to_pull_request(found)
 
+    def merged_pull_request_of(self, commit: str) -> ThreadId | None:
+        for pull in self._api.get("find a commit's pull request", f"commits/{commit}/pulls", needs=READ_PULLS):
+            if pull.get("merged_at"):
+                return ThreadId(pull["number"])
+        return None
+
     def reviews(self, thread: ThreadId) -> list[Post]:
         items = self._api.pages("list the reviews", f"pulls/{thread.number}/reviews", needs=READ_PULLS)
         return [to_post("review", item) for item in items if item["body"] and item["state"] != "PENDING"]
@@ -122,11 +125,14 @@ class GitHubReader:
         resolved: set[int] = set()
         # GraphQL answers nobody without a token.
         if conversations and self._client.token:
-            resolved = self._resolved(thread)
+            resolved = review_threads.resolved(self._api, thread)
         return [_to_review_thread(comments, first_id in resolved) for first_id, comments in conversations.items()]
 
     def failed_jobs(self, commit: str) -> list[FailedJob]:
         return jobs.failed_jobs(self._api, commit)
+
+    def failed_job_names(self, commit: str) -> set[str]:
+        return jobs.failed_job_names(self._api, commit)
 
     def _search(self, words: str, state: str, page: int) -> list[Json]:
         terms = search_terms(self._client.repository, words)
@@ -138,15 +144,6 @@ class GitHubReader:
             query: Json = {"q": f"{terms} is:{kind}", "per_page": PAGE_SIZE // 2, "page": page}
             items += self._api.get("search the issues", "/search/issues", needs=READ_ISSUES, **query)["items"]
         return items
-
-    def _resolved(self, thread: ThreadId) -> set[int]:
-        """The ids of the first comments of resolved conversations. Only GraphQL knows them."""
-        keys = ("repository", "pullRequest", "reviewThreads")
-        resolved: set[int] = set()
-        for node in self._api.graphql_nodes("list review threads", _REVIEW_THREADS, keys, number=thread.number):
-            if node["isResolved"]:
-                resolved.update(int(first["fullDatabaseId"]) for first in node["comments"]["nodes"])
-        return resolved
 
 
 def search_terms(repository: str, words: str) -> str:

@@ -1,11 +1,11 @@
 """Writing to a repository on GitHub."""
 
 from git_bob.core.errors import ForgeError
-from git_bob.core.forge import NewCommit
+from git_bob.core.forge import VERDICT_CHECK, CommitStatus, NewCommit
 from git_bob.core.review import Anchor, NewReview
 from git_bob.core.threads import Issue, Post, PostKind, PullRequest, ThreadId
-from git_bob.forges.github import commits
-from git_bob.forges.github.api import WRITE_CONTENTS, WRITE_ISSUES, WRITE_PULLS
+from git_bob.forges.github import commits, review_threads
+from git_bob.forges.github.api import WRITE_CONTENTS, WRITE_ISSUES, WRITE_PULLS, WRITE_STATUSES
 from git_bob.forges.github.client import Client
 from git_bob.forges.github.parsing import DRAFT_PREFIX, author_of, to_issue, to_post, to_pull_request
 from git_bob.forges.payloads import Json, find_item
@@ -73,6 +73,13 @@ class GitHubWriter:
     def create_branch(self, branch: str, commit: str) -> None:
         commits.set_branch(self._api, branch, commit, new=True)
 
+    def set_commit_status(self, status: CommitStatus) -> None:
+        # A status, since only an App may make a check run.
+        fields = {"context": VERDICT_CHECK, "state": status.state, "description": status.description}
+        if status.url:
+            fields["target_url"] = status.url
+        self._api.write("set the commit's status", "POST", f"statuses/{status.commit}", fields, needs=WRITE_STATUSES)
+
     def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         def applied() -> Json | None:
             return self._client.open_pull_from(branch)
@@ -106,6 +113,9 @@ class GitHubWriter:
         comments = [_inline_comment(anchor, body) for anchor, body in review.comments]
         fields = {"commit_id": review.commit, "event": "COMMENT", "body": review.body, "comments": comments}
         self._api.write("post the review", "POST", path, fields, applied, needs=WRITE_PULLS)
+
+    def resolve_review_thread(self, thread: ThreadId, review_thread: int) -> None:
+        review_threads.resolve(self._api, thread, review_thread)
 
     def request_review(self, thread: ThreadId, login: str) -> None:
         path = f"pulls/{thread.number}/requested_reviewers"

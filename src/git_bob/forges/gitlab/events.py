@@ -6,12 +6,13 @@ fetched from GitLab.
 
 import re
 from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from git_bob.core.errors import BobError
 from git_bob.core.marker import is_marked
 from git_bob.core.threads import Command, Issue, Post, Request, ThreadId
-from git_bob.forges.events import Ignored, command_in
+from git_bob.forges.events import Ignored, command_in, handed_over, is_own_label
 from git_bob.forges.gitlab.parsing import author_of, is_inline, merge_request_id, thread_path
 from git_bob.forges.payloads import Json, find_item
 
@@ -157,11 +158,14 @@ def _request_in_thread(payload: Json, repository: str, dry_run: bool) -> Request
             raise Ignored(f"git-bob does not serve the event {payload['object_kind']} ({action})")
         _require_command(attributes["description"])
     except Ignored:
+        handover = _handover_request(payload, repository, dry_run, thread)
+        if handover:
+            return handover
         opened_by_the_bot = action == "open" and is_marked(attributes["description"] or "")
         if not is_pull or opened_by_the_bot:
             raise
         changes = payload.get("changes") or {}
-        reviewers = _new_reviewers(changes)
+        reviewers = _added(changes, "reviewers", "username")
         if _has_new_code(attributes) or "draft" in changes:
             return _review_request(repository, dry_run, thread)
         if reviewers:
@@ -189,11 +193,46 @@ def _request_in_description(claimed: Json, repository: str, dry_run: bool, threa
     )
 
 
-def _new_reviewers(changes: Json) -> list[str]:
-    reviewers = changes.get("reviewers", {})
-    before = [user["username"] for user in reviewers.get("previous") or []]
-    now = [user["username"] for user in reviewers.get("current") or []]
+def _added(changes: Json, kind: str, key: str) -> list[str]:
+    """The names of the labels, assignees or reviewers that are new."""
+    change = changes.get(kind, {})
+    before = [item[key] for item in change.get("previous") or []]
+    now = [item[key] for item in change.get("current") or []]
     return [name for name in now if name not in before]
+
+
+def _handover_request(payload: Json, repository: str, dry_run: bool, thread: ThreadId) -> Request | None:
+    """The request in the bot's new label or assignment, if the event has one and GitLab's own record agrees."""
+    changes = payload.get("changes") or {}
+    is_labelled = any(map(is_own_label, _added(changes, "labels", "title")))
+    assignees = _added(changes, "assignees", "username")
+    if not is_labelled and not assignees:
+        return None
+    client, reader = _connect(repository, dry_run)
+    own_account = next(filter(reader.is_me, assignees), "")
+    if is_labelled:
+        record = _record_of_label(client, thread)
+    elif own_account:
+        record = _note_that_names(client, thread, "assigned to", own_account)
+    else:
+        return None
+    issue = reader.issue(thread)
+    if not issue.open:
+        raise Ignored("the thread is closed")
+    if issue.role == "outsider" and not _is_unchanged(payload["object_attributes"], issue):
+        issue = replace(issue, title="(edited)", body=_EDITED)
+    post, command = handed_over(author_of(record), issue.is_pull, datetime.fromisoformat(record["created_at"]))
+    return Request(f"handover-{record['id']}", repository, reader.default_branch(), issue, post, command)
+
+
+def _record_of_label(client: "Client", thread: ThreadId) -> Json:
+    """Get the event in which the bot's label was set, with its user as the author."""
+    events = client.api.pages("list the labels' events", f"{thread_path(thread)}/resource_label_events")
+    ours = [event for event in events if is_own_label((event["label"] or {}).get("name", ""))]
+    last = max(ours, key=lambda event: event["id"], default=None)
+    if last is None or last["action"] != "add":
+        raise Ignored("GitLab does not show that the label was set")
+    return last | {"author": last["user"]}
 
 
 def _review_request(repository: str, dry_run: bool, thread: ThreadId, reviewer: str = "") -> Request:
@@ -203,7 +242,7 @@ def _review_request(repository: str, dry_run: bool, thread: ThreadId, reviewer: 
     author = author_of(data)
     request_id = f"review-{data['sha'][:12]}"
     if reviewer:
-        note = _note_that_asks(client, thread, reviewer)
+        note = _note_that_names(client, thread, "requested review from", reviewer)
         author = author_of(note)
         request_id += f"-{reviewer}-{note['id']}"
     elif data.get("draft"):
@@ -223,11 +262,11 @@ def _review_request(repository: str, dry_run: bool, thread: ThreadId, reviewer: 
     )
 
 
-def _note_that_asks(client: "Client", thread: ThreadId, reviewer: str) -> Json:
-    """Get the note in which GitLab itself records that a reviewer was asked."""
-    asking = re.compile(rf"requested review from (?:(?!removed).)*@{re.escape(reviewer)}(?![\w.-])")
+def _note_that_names(client: "Client", thread: ThreadId, words: str, login: str) -> Json:
+    """Get the note in which GitLab itself records that somebody was assigned, or asked for a review."""
+    asking = re.compile(rf"{words} (?:(?!removed|unassigned).)*@{re.escape(login)}(?![\w.-])")
     notes: list[Json] = client.api.get("list the comments", f"{thread_path(thread)}/notes", per_page=100)
     for note in notes:
         if note["system"] and asking.match(note["body"]):
             return note
-    raise Ignored(f"GitLab does not show that {reviewer} was asked for a review")
+    raise Ignored(f"GitLab does not show that {login} was asked for a review, or assigned")

@@ -54,6 +54,15 @@ class Notes:
                     self._api.write("take back a comment", "DELETE", f"{self._path}/notes/{note['id']}")
             raise
 
+    def resolve(self, first_id: int) -> None:
+        """Resolve the discussion that begins with a note."""
+        for discussion_id, notes in self.discussions().items():
+            if notes[0]["id"] == first_id:
+                path = f"{self._path}/discussions/{discussion_id}"
+                self._api.write("resolve a discussion", "PUT", path, {"resolved": True})
+                return
+        raise ForgeError("GitLab has no such discussion.", 404)
+
     def _fetch_discussions(self) -> dict[str, list[Json]]:
         discussions = {}
         for discussion in self._api.pages("list the comments", f"{self._path}/discussions"):

@@ -37,6 +37,9 @@ class GitLabReader:
     def file_url(self, commit: str, path: str) -> str:
         return f"{self._url}/-/raw/{commit}/{quote(path, errors='surrogateescape')}"
 
+    def post_url(self, thread: ThreadId, post: Post) -> str:
+        return f"{self._url}/-/merge_requests/{thread.number}#note_{post.id}"
+
     def link(self, url: str) -> Link | None:
         return self._links.parse(url)
 
@@ -120,6 +123,12 @@ class GitLabReader:
             return None
         return to_pull_request(found)
 
+    def merged_pull_request_of(self, commit: str) -> ThreadId | None:
+        for item in self._api.get("find a commit's merge request", f"repository/commits/{commit}/merge_requests"):
+            if item["state"] == "merged":
+                return merge_request_id(item["iid"])
+        return None
+
     def reviews(self, thread: ThreadId) -> list[Post]:
         # A review's main text is a note like any other, so `comments` has it.
         return []
@@ -134,6 +143,9 @@ class GitLabReader:
 
     def failed_jobs(self, commit: str) -> list[FailedJob]:
         return jobs.failed_jobs(self._api, commit)
+
+    def failed_job_names(self, commit: str) -> set[str]:
+        return jobs.failed_job_names(self._api, commit)
 
     def _newest_first(self, items: list[Json], state: str) -> list[Issue]:
         """The threads in a state, without the confidential ones."""

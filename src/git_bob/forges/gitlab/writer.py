@@ -3,10 +3,11 @@
 from urllib.parse import quote
 
 from git_bob.core.errors import ForgeError
-from git_bob.core.forge import NewCommit
+from git_bob.core.forge import VERDICT_CHECK, CommitStatus, NewCommit
 from git_bob.core.review import NewReview
 from git_bob.core.threads import Issue, Post, PullRequest, ThreadId
 from git_bob.forges.gitlab.client import DEVELOPER, Client
+from git_bob.forges.gitlab.jobs import newest_pipelines
 from git_bob.forges.gitlab.markup import without_quick_actions
 from git_bob.forges.gitlab.parsing import DRAFT_PREFIX, is_merge_request, thread_path, to_pull_request
 from git_bob.forges.payloads import Json, find_text
@@ -64,6 +65,18 @@ class GitLabWriter:
         fields = {"branch": branch, "ref": commit}
         self._api.write(f"make the branch {branch}", "POST", "repository/branches", fields, applied)
 
+    def set_commit_status(self, status: CommitStatus) -> None:
+        state = "failed" if status.state == "failure" else status.state
+        fields: Json = {"name": VERDICT_CHECK, "state": state, "description": status.description}
+        if status.url:
+            fields["target_url"] = status.url
+        # On its own it would start a new pipeline, whose success could hide the failure of the real one.
+        pipelines = newest_pipelines(self._api, status.commit)
+        if pipelines:
+            fields["pipeline_id"] = pipelines[-1]["id"]
+            fields["ref"] = pipelines[-1].get("ref")
+        self._api.write("set the commit's status", "POST", f"statuses/{status.commit}", fields)
+
     def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         def applied() -> Json | None:
             return self._client.open_merge_request_from(branch)
@@ -76,6 +89,9 @@ class GitLabWriter:
 
     def create_review(self, thread: ThreadId, review: NewReview) -> None:
         self._client.notes(thread).add_review(review)
+
+    def resolve_review_thread(self, thread: ThreadId, review_thread: int) -> None:
+        self._client.notes(thread).resolve(review_thread)
 
     def request_review(self, thread: ThreadId, login: str) -> None:
         user_id = self._client.user_id(login)

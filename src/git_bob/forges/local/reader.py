@@ -30,6 +30,9 @@ class LocalReader:
     def file_url(self, commit: str, path: str) -> str:
         return ""
 
+    def post_url(self, thread: ThreadId, post: Post) -> str:
+        return ""
+
     def link(self, url: str) -> Link | None:
         raise not_available("link")
 
@@ -69,6 +72,9 @@ class LocalReader:
     def open_pull_request_from(self, branch: str) -> PullRequest | None:
         raise not_available("open_pull_request_from")
 
+    def merged_pull_request_of(self, commit: str) -> ThreadId | None:
+        return None
+
     def reviews(self, thread: ThreadId) -> list[Post]:
         return []
 
@@ -77,3 +83,6 @@ class LocalReader:
 
     def failed_jobs(self, commit: str) -> list[FailedJob]:
         return []
+
+    def failed_job_names(self, commit: str) -> set[str]:
+        return set()

@@ -1,6 +1,6 @@
 """Writers that print what a forge would show. With `quiet`, they leave standard output to the command."""
 
-from git_bob.core.forge import NewCommit
+from git_bob.core.forge import VERDICT_CHECK, CommitStatus, NewCommit
 from git_bob.core.marker import read_marker
 from git_bob.core.review import NewReview
 from git_bob.core.terminal import print_post
@@ -39,6 +39,9 @@ class DryRunWriter:
     def create_branch(self, branch: str, commit: str) -> None:
         self._would(f"make the branch {branch}.")
 
+    def set_commit_status(self, status: CommitStatus) -> None:
+        self._would(f"set the check {VERDICT_CHECK} to {status.state}.")
+
     def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         kind = "draft pull request" if draft else "pull request"
         self._would(f"open a {kind} into {base}: {title}", body)
@@ -61,6 +64,9 @@ class DryRunWriter:
         self._would(f"review {thread}:", review.body)
         for anchor, body in review.comments:
             self._would(f"comment on {anchor.path}:{anchor.first}:", body)
+
+    def resolve_review_thread(self, thread: ThreadId, review_thread: int) -> None:
+        self._would(f"resolve a conversation in {thread}.")
 
     def request_review(self, thread: ThreadId, login: str) -> None:
         self._would(f"ask {login} for a review.")
@@ -107,6 +113,9 @@ class LocalWriter:
     def create_branch(self, branch: str, commit: str) -> None:
         raise not_available("create_branch")
 
+    def set_commit_status(self, status: CommitStatus) -> None:
+        """Do nothing: a terminal shows the verdict itself."""
+
     def create_pull_request(self, branch: str, base: str, title: str, body: str, draft: bool) -> PullRequest:
         raise not_available("create_pull_request")
 
@@ -115,6 +124,9 @@ class LocalWriter:
 
     def create_review(self, thread: ThreadId, review: NewReview) -> None:
         raise not_available("create_review")
+
+    def resolve_review_thread(self, thread: ThreadId, review_thread: int) -> None:
+        raise not_available("resolve_review_thread")
 
     def request_review(self, thread: ThreadId, login: str) -> None:
         raise not_available("request_review")

@@ -12,7 +12,7 @@ concurrency:
 
 jobs:
   prove:
-    name: prove
+    name: git-bob prove
     runs-on: %(runner)s
     timeout-minutes: 60
     permissions:

@@ -2,22 +2,20 @@ name: git-bob
 
 on:
   issues:
-    types: [opened]
+    types: [opened, labeled, assigned]
   issue_comment:
     types: [created]
-  # For `review` and `prove` in .git-bob.yml. Without those, `opened` alone is enough.
+  # These follow from .git-bob.yml. After a change there, `git-bob doctor` says whether they still fit.
   pull_request:
-    types: [opened, reopened, synchronize, review_requested]
+    types: [%(pull_request_types)s]
   # A review, whose inline comments may hold a command.
-  pull_request_review_comment:
+  pull_request_review_comment:%(ci_events)s
 
 jobs:
   git-bob:
-    # If you change the bot's name, change it here too.
+    # If the bot or its account has another name, change it here too.
     if: >-
-      contains(github.event.comment.body, 'git-bob') ||
-      (github.event_name == 'issues' && contains(github.event.issue.body, 'git-bob')) ||
-      startsWith(github.event_name, 'pull_request')
+%(conditions)s
     runs-on: %(runner)s
     timeout-minutes: 60
     steps:

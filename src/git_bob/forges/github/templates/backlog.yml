@@ -55,6 +55,7 @@ jobs:
       contents: write # branches and commits
       issues: write # comments
       pull-requests: write # pull requests
+      statuses: write # the verdict, as a check on the commit
       checks: read # which CI jobs fail
       actions: read # their logs
     steps:

@@ -12,12 +12,13 @@ concurrency:
 
 jobs:
   prove:
-    name: prove
+    name: git-bob prove
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
       contents: read
       pull-requests: write # the one comment; for a fork, the verdict stands in the job's summary
+      statuses: write # the verdict, as a check on the commit
     steps:
       # The default branch: the pull request's own code runs only in git-bob's sandbox.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

@@ -1,0 +1,1 @@
+"""The repository's own formatters and linters, run on a change."""
