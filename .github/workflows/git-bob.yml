@@ -3,12 +3,12 @@ name: git-bob
 # A comment's job has the secrets. git-bob checks who wrote it, and runs a pull request's code only in its sandbox.
 on: # zizmor: ignore[dangerous-triggers]
   issues:
-    types: [opened]
+    types: [opened, labeled, assigned]
   issue_comment:
     types: [created]
-  # For `review` and `prove` in .git-bob.yml. Without those, `opened` alone is enough.
+  # These follow from .git-bob.yml. After a change there, `git-bob doctor` says whether they still fit.
   pull_request:
-    types: [opened, reopened, synchronize, ready_for_review, review_requested]
+    types: [opened, labeled, assigned]
   pull_request_review:
     types: [submitted]
   pull_request_review_comment:
@@ -19,12 +19,14 @@ permissions: {}
 jobs:
   git-bob:
     name: git-bob
-    # Other comments never start a runner. If you change the bot's name, change it here too.
+    # Other events never start a runner. If the bot or its account has another name, change it here too.
     if: >-
       contains(github.event.comment.body, 'git-bob') ||
       contains(github.event.review.body, 'git-bob') ||
-      (github.event_name == 'issues' && contains(github.event.issue.body, 'git-bob')) ||
-      github.event_name == 'pull_request'
+      (github.event.action == 'opened' && contains(github.event.issue.body, 'git-bob')) ||
+      github.event.label.name == 'git-bob' ||
+      contains(github.event.assignee.login, 'git-bob') ||
+      (github.event.action == 'opened' && contains(github.event.pull_request.body, 'git-bob'))
     runs-on: ubuntu-latest
     timeout-minutes: 60
     # One job per thread at a time. Without `queue: max`, a third request would cancel the second.
@@ -35,6 +37,7 @@ jobs:
       contents: write # branches and commits
       issues: write # comments, reactions and sub-issues
       pull-requests: write # pull requests and reviews
+      statuses: write # the verdict, as a check on the commit
       checks: read # which CI jobs fail
       actions: read # their logs
     steps:

@@ -271,10 +271,11 @@ def test_init_keeps_an_edited_workflow_and_refuses_odd_input(repo):
 @pytest.mark.sandbox
 def test_doctor_finds_a_healthy_set_up_and_changes_nothing(repo):
     repo.model.play(call("echo", word="ready"))
+    repo.run("init", "--action", "./")
     run = repo.run("doctor")
     assert run.code == 0
     assert [line.split()[:2] for line in run.stdout.splitlines()] == [
-        ["ok", name] for name in ("settings", "plugins", "model", "sandbox", "token")
+        ["ok", name] for name in ("settings", "plugins", "model", "sandbox", "token", "workflow")
     ]
     assert (list(repo.github.issues), repo.git.branches) == ([1], ["main"])
 

@@ -123,11 +123,11 @@ def run(arguments: argparse.Namespace) -> int:
     doctor = _Doctor(arguments.repository or "")
     checks: dict[str, Callable[[], str]] = {
         "settings": doctor.check_settings,
-        "workflow": doctor.check_workflow,
         "plugins": doctor.check_plugins,
         "model": doctor.check_model,
         "sandbox": doctor.check_sandbox,
         "token": doctor.check_token,
+        "workflow": doctor.check_workflow,
     }
     exit_code = 0
     for name, check in checks.items():
