@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from git_bob.core import plugins
 from git_bob.core.errors import BobError
 from git_bob.core.marker import Marker
 from git_bob.core.threads import ThreadId
@@ -20,7 +19,6 @@ HEAD = "a" * 40
 @pytest.fixture
 def deliver(tmp_path, monkeypatch):
     """Puts an event where a forge's runner would, and gives that forge."""
-    monkeypatch.setattr(plugins, "available", lambda group: dict.fromkeys(["comment", "solve", "review", "prove"]))
 
     def put(forge, event, payload, **variables):
         path = tmp_path / "event.json"
