@@ -198,7 +198,7 @@ def test_a_later_review_reads_only_what_is_new_and_repeats_nothing(repo, pull, f
     assert '<diff path="gcd.py"' not in run.model[0].text
     assert run.results == ["Not recorded: this was reported before."]
     assert len(repo.github.review_comments) == before
-    assert reviews(repo)[1].startswith("**No new problems found.**")
+    assert reviews(repo)[1].startswith("**No new problems found.**" if fate == "resolved" else "**Needs changes.**")
     assert ("1 earlier finding still open" in reviews(repo)[1]) == (fate != "resolved")
 
 

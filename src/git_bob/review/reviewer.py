@@ -56,9 +56,11 @@ def _with_memory(bench: Workbench, review: Review, assignment: Assignment, calle
         if not how:
             still_open.append(earlier)
             continue
-        descriptions[_described(earlier)] = how
-        if how == PROBABLY and high_among([earlier]):
-            # A guess is not enough to forget it.
+        # A guess is not enough to forget a high finding, so it comes up again. It is news only with its file.
+        is_doubtful = how == PROBABLY and bool(high_among([earlier]))
+        if not is_doubtful or any(diff.path == earlier.path for diff in assignment.diffs):
+            descriptions[_described(earlier)] = how
+        if is_doubtful:
             doubtful.append(earlier)
             continue
         fixed.append(earlier)
