@@ -286,4 +286,4 @@ def test_help_needs_no_model_and_no_valid_settings(repo):
     repo.configure("nonsense: [")
     run = repo.comment("git-bob help")
     assert run.model == []
-    assert "| `git-bob solve` | `apply`, `fix`, `implement` | Make the change" in repo.posts[0]
+    assert "| `git-bob solve` | `address`, `apply`, `fix`, `implement` | Make the change" in repo.posts[0]
