@@ -78,7 +78,7 @@ class Workbench:
         self.preparer = Preparer(self.shell, revision.origin or revision.commit, recipe)
         self.checks = ProjectChecks(self.shell, self.preparer, check_seconds or settings.limits.minutes * 60)
         self.programs = Programs(self.shell)
-        self.linters = Linters(self.shell, self.programs)
+        self.linters = Linters(self.shell, self.preparer.site, self.programs)
         kernels = Kernels(self.preparer, notes)
         self.notebooks = Notebooks(self.workspace, self.shell, kernels)
         self.session = Session(self.workspace, self.shell, kernels)

@@ -17,6 +17,11 @@ class Verdict(StrEnum):
     TESTED = "tested"
     PASSES = "passes"
 
+    @property
+    def blocks_a_merge(self) -> bool:
+        """Whether the check on a commit fails. What was not verified must not let a merge through either."""
+        return self in (Verdict.FAILS, Verdict.UNVERIFIED)
+
 
 def judge(evidence: Evidence) -> Verdict:
     """The first verdict that applies."""

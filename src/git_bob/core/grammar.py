@@ -7,13 +7,7 @@ from html.parser import HTMLParser
 
 from git_bob.core.markdown import parser
 from git_bob.core.meanings import as_meant, asks_for_a_merge
-from git_bob.core.sentences import (
-    CONTEXT,
-    addresses_the_bot,
-    is_plain_order,
-    is_request,
-    is_small_talk,
-)
+from git_bob.core.sentences import CONTEXT, addresses_the_bot, is_plain_order, is_request, is_small_talk
 from git_bob.core.threads import Command
 
 _SILENT = {"blockquote", "q", "pre", "code", "kbd", "samp", "tt", "s", "del", "strike"}
@@ -84,7 +78,8 @@ def find_command(markdown: str, name: str, triggers: Collection[str], built_in: 
             command = _command(spoken, found)
             # Words on a later line are a remark, and not the object of the trigger word.
             has_object = spoken.text[found.end() :].partition("\n")[0].strip(" .!:,")
-            if has_object and {command.trigger, "solve", "update"} <= set(built_in):
+            are_built_in = all(word in built_in for word in (command.trigger, "solve", "update"))
+            if has_object and are_built_in:
                 return as_meant(command)
             return command
 

@@ -67,9 +67,9 @@ def is_request(text: str, start: int, end: int) -> bool:
     before = _SENTENCE_START.split(context)[-1].rpartition("\n")[2]
     after = _rest_of_sentence(text, end)
     if _is_greeting(after) and is_mention and not _is_greeting(before):
-        # As in "Can you add one, @git-bob?"
         if "?" in after and _QUESTION_TO_IT.search(before):
             return True
+        # As in "Can you add one, @git-bob?"
         return before.rstrip().endswith(",") and ("?" in after or _POLITE.search(before) is not None)
     if text[start] == "@" and _POLITE.match(after.lstrip(" ,:")) and not _is_greeting(after):
         return True

@@ -1,7 +1,6 @@
 """Programs from PyPI that the bot runs for a project, such as its formatter. They stay apart from its packages."""
 
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -29,11 +28,19 @@ class Programs:
         self._bins: list[Path] = []
         self._problems: dict[str, str] = {}
 
+    def provide_for_project(self, requirement: str) -> str:
+        """As `provide`, but the project's own copy of the program will do."""
+        if shutil.which(_name_in(requirement), path=self._path(self._shell.environment.variables())):
+            return ""
+        return self.provide(requirement)
+
     def provide(self, requirement: str) -> str:
-        """Install a package unless commands find the program of its name. Gives the reason if that fails."""
-        name = re.split(r"[^\w-]", requirement)[0]
-        if name in self._problems or shutil.which(name, path=self._path({})):
-            return self._problems.get(name, "")
+        """Install a package unless the machine has the program of its name. Gives the reason if that fails."""
+        name = _name_in(requirement)
+        if name in self._problems:
+            return self._problems[name]
+        if shutil.which(name, path=self._path({})):
+            return ""
         prefix = self.folder / name
         python = [sys.executable, "-I", "-m"]
         create = shlex.join([*python, "venv", "--without-pip", str(prefix)])
@@ -60,10 +67,10 @@ class Programs:
             mounts[self.folder] = self.folder
         return replace(spec, mounts=mounts, variables={**spec.variables, "PATH": self._path(spec.variables)})
 
-    def is_in_project(self, program: str) -> bool:
-        """Say whether the project's commands find a program."""
-        return shutil.which(program, path=self._path(self._shell.environment.variables())) is not None
-
     def _path(self, variables: Mapping[str, str]) -> str:
         path = variables.get("PATH") or host.variables(network=False)["PATH"]
         return os.pathsep.join([path, *map(str, self._bins)])
+
+
+def _name_in(requirement: str) -> str:
+    return requirement.partition("==")[0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from git_bob.core.environ import agent_name, env
 from git_bob.core.marker import is_marked
-from git_bob.core.threads import Command, Post, Request
+from git_bob.core.threads import Command, Post, PullRequest, Request
 
 if TYPE_CHECKING:
     from git_bob.core.forge import ForgeReader
@@ -71,9 +71,8 @@ def handed_over(author: str, is_pull: bool, when: datetime | None) -> tuple[Post
     return Post("comment", None, author, "maintainer", "Solve this issue.", when), Command("solve")
 
 
-def repair_request(forge: "ForgeReader", failure: CiFailure) -> Request:
-    """The request to mend failing CI, which the settings may want. Raises `Ignored`."""
-    pull = forge.open_pull_request_from(failure.branch)
+def repair_request(forge: "ForgeReader", failure: CiFailure, pull: PullRequest | None) -> Request:
+    """The request to mend failing CI on an open pull request, which the settings may want. Raises `Ignored`."""
     if pull is None or pull.head_commit != failure.commit:
         raise Ignored("the commit is not the newest of an open pull request")
     text = "CI fails on this branch. Find the cause, and mend it. If it does not lie in this branch, change nothing."

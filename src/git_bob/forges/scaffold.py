@@ -1,5 +1,6 @@
 """The values that pass between `git-bob init` and a forge, and what the forges' templates share."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -90,6 +91,18 @@ def render(template: Path, **values: str) -> str:
 def secret_lines(model: ModelSetup) -> list[str]:
     """The entries of an Actions step's `env` that pass on the model's secrets."""
     return ["  " + name + ": ${{ secrets." + name + " }}" for name in model.variables]
+
+
+def pull_request_types(automatic: Automatic, has_drafts: bool) -> str:
+    """The actions on a pull request that a workflow listens to, as it lists them."""
+    return ", ".join(["opened", "labeled", "assigned", *automatic.pull_request_types(has_drafts)])
+
+
+def workflow_run_event(names: list[str]) -> str:
+    """The lines of `on` for the end of some workflows, beginning with a line break. Nothing if there are none."""
+    if not names:
+        return ""
+    return f"\n  workflow_run:\n    workflows: {json.dumps(names)}\n    types: [completed]"
 
 
 def pull_request_conditions(automatic: Automatic, has_drafts: bool) -> list[str]:

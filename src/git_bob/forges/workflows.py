@@ -18,7 +18,7 @@ class Automatic:
     prove: bool = False
     repair: bool = False
 
-    def pull_request_types(self, has_drafts: bool = True) -> list[str]:
+    def pull_request_types(self, has_drafts: bool) -> list[str]:
         """The actions on a pull request that need a job whatever its text says, apart from its opening."""
         types = []
         if self.review or self.prove:

@@ -30,7 +30,9 @@ def fixed_where_touched(old: bytes, new: bytes, fixed: bytes) -> bytes:
     after = fixed.splitlines(keepends=True)
     result = []
     for lines, fixed_lines in _counterparts(new, fixed):
-        if touched.intersection(lines or (lines.start - 1, lines.start)):
+        # Lines that the formatter inserts replace none, and belong to their two neighbours.
+        concerned = lines if lines else (lines.start - 1, lines.start)
+        if touched.intersection(concerned):
             result += after[fixed_lines.start : fixed_lines.stop]
         else:
             result += before[lines.start : lines.stop]

@@ -12,8 +12,8 @@ from git_bob.core.text import one_line
 from git_bob.ecosystems.project import Project
 from git_bob.environment.installer import error_in
 from git_bob.environment.programs import Programs
-from git_bob.environment.projects import Projects
 from git_bob.environment.shell import Shell
+from git_bob.environment.site import Site
 from git_bob.formats.files import is_document
 from git_bob.git.diffs import file_diffs
 from git_bob.linting import detect, pre_commit
@@ -52,15 +52,16 @@ class _Change:
 class Linters:
     """The programs that the default branch sets up. What keeps one from running is noted for the report."""
 
-    def __init__(self, shell: Shell, programs: Programs) -> None:
+    def __init__(self, shell: Shell, site: Site, programs: Programs) -> None:
         self._shell = shell
+        self._site = site
         self._programs = programs
         self._repository = shell.repository
         self._results: dict[tuple[str, frozenset[tuple[str, bytes]]], tuple[Files, str]] = {}
 
     def tidy(self, workspace: Workspace) -> Tidied:
         """Format what has changed in a workspace, and lint the result."""
-        if not self._is_wanted():
+        if not (self._has_hooks or self._usual):
             return Tidied()
         with self._change(workspace.commit, workspace.snapshot().tree) as change:
             fixed = self._fixed(change)
@@ -76,16 +77,13 @@ class Linters:
         with self._change(base, commit) as change:
             return self._complaints(change)
 
-    def _is_wanted(self) -> bool:
-        return self._has_hooks or bool(self._usual)
-
     @cached_property
     def _has_hooks(self) -> bool:
         return self._repository.settings.format is None and self._project.has(detect.PRE_COMMIT_FILE)
 
-    @cached_property
+    @property
     def _project(self) -> Project:
-        return Projects(self._repository, self._shell.tree).of(self._repository.rules.commit)
+        return self._site.project(self._repository.rules.commit)
 
     @cached_property
     def _usual(self) -> list[Linter]:
@@ -119,8 +117,8 @@ class Linters:
                 content = _read(export, diff.path)
                 if content is None or diff.path in left_out or is_document(diff.path):
                     continue
-                before = store.entry(base, diff.old_path or diff.path)
-                if before == content or self._repository.hides(diff.old_path or diff.path):
+                before = store.entry(base, diff.old_path)
+                if before == content or self._repository.hides(diff.old_path):
                     continue
                 new[diff.path] = content
                 if before is not None:
@@ -213,8 +211,8 @@ class Linters:
         problem = ""
         if self._shell.confinement.obstacle:
             problem = "there is no sandbox"
-        elif linter.package and not self._programs.is_in_project(linter.package.partition("=")[0]):
-            problem = self._programs.provide(linter.package)
+        elif linter.package:
+            problem = self._programs.provide_for_project(linter.package)
         if problem:
             self._could_not_run(linter.name, problem)
         return not problem

@@ -13,8 +13,15 @@ NAME = "pre-commit"
 # It needs a repository that it may write to.
 _GIT = 'export GIT_DIR="$TMPDIR/git" GIT_WORK_TREE="$PWD"; git init --quiet --initial-branch=work'
 # It clones without git's variables, and under Landlock git stops at a system configuration that it may not read.
-_PLAIN_GIT = r'''printf '#!/bin/sh\nGIT_CONFIG_NOSYSTEM=1 exec "%s" "$@"\n' "$(command -v git)" >"$TMPDIR/bin/git"'''
-_SHIM = f'mkdir "$TMPDIR/bin" && {_PLAIN_GIT} && chmod +x "$TMPDIR/bin/git" && PATH="$TMPDIR/bin:$PATH"'
+_WRAP_GIT = """\
+mkdir "$TMPDIR/bin"
+cat >"$TMPDIR/bin/git" <<END
+#!/bin/sh
+GIT_CONFIG_NOSYSTEM=1 exec "$(command -v git)" "\\$@"
+END
+chmod +x "$TMPDIR/bin/git"
+PATH="$TMPDIR/bin:$PATH"
+"""
 _HOOK = re.compile(r"(?m)^- hook id: (\S+)\n((?:- .*\n)*)\n*(.*)")
 
 
@@ -24,7 +31,7 @@ def install(programs: Programs, repository: Repository) -> str:
     if problem:
         return problem
     with repository.export(repository.rules.commit) as export:
-        command = f"{_SHIM} && {_GIT} && PRE_COMMIT_HOME={_home(programs)} pre-commit install-hooks"
+        command = f"{_WRAP_GIT}{_GIT} && PRE_COMMIT_HOME={_home(programs)} pre-commit install-hooks"
         result = programs.fetch(command, export.root)
     if result.passed:
         return ""

@@ -1,12 +1,12 @@
 """Answers in the inline conversations of a pull request. Resolving them is left to people."""
 
 from git_bob.core.errors import ForgeError
-from git_bob.core.markdown import code, quoted
-from git_bob.core.text import clip, paragraphs
+from git_bob.core.markdown import code
+from git_bob.core.text import paragraphs
 from git_bob.core.threads import ThreadId
 from git_bob.publish.posts import Poster
 from git_bob.publish.report import Report
-from git_bob.publish.sanitise import safe
+from git_bob.publish.sanitise import quoted_words
 
 MAX_REPLY_LENGTH = 2500
 
@@ -21,7 +21,7 @@ def post_replies(poster: Poster, pull: ThreadId, report: Report) -> None:
             fact = f"{report.commit[:12]} changes {code(reply.path)}."
         else:
             fact = f"{report.commit[:12]} leaves {code(reply.path)} as it is."
-        words = quoted(safe(clip(reply.text, MAX_REPLY_LENGTH), beside_evidence=True))
+        words = quoted_words(reply.text, MAX_REPLY_LENGTH)
         try:
             poster.forge.comment(pull, poster.signed(paragraphs(fact, words), "note"), reply.review_thread)
         except ForgeError as error:

@@ -13,7 +13,7 @@ from git_bob.publish import proof
 from git_bob.publish.lead import lead, names, shown, verdict_in
 from git_bob.publish.posts import notes_text
 from git_bob.publish.proposal import Proposal
-from git_bob.publish.sanitise import plain, safe, safe_line
+from git_bob.publish.sanitise import plain, quoted_words, safe, safe_line
 from git_bob.workspace.repository import Repository
 
 MAX_SUMMARY_LENGTH = 6000
@@ -65,13 +65,11 @@ class Report:
 
     def summary(self) -> str:
         """Quote the model's own words, set apart from the program's."""
-        text = safe(clip(self.proposal.summary, MAX_SUMMARY_LENGTH), beside_evidence=True)
-        return quoted(text) if text else ""
+        return quoted_words(self.proposal.summary, MAX_SUMMARY_LENGTH)
 
     def template(self) -> str:
         """Quote the filled-in template for pull requests."""
-        text = safe(clip(self.proposal.template, MAX_SUMMARY_LENGTH), beside_evidence=True)
-        return quoted(text) if text else ""
+        return quoted_words(self.proposal.template, MAX_SUMMARY_LENGTH)
 
     def question(self) -> str:
         """Quote the model's question, if it has one."""

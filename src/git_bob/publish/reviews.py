@@ -13,7 +13,7 @@ from git_bob.core.redact import redact
 from git_bob.core.review import Anchor, Coverage, Finding, NewReview, Reproduction, Review
 from git_bob.core.text import by_value, clip, count, paragraphs, printable, some
 from git_bob.publish.posts import Poster, notes_text
-from git_bob.publish.sanitise import safe, safe_line
+from git_bob.publish.sanitise import quoted_words, safe, safe_line
 
 MAX_COMMENT_LENGTH = 2500
 # What is left of a body's limit is for the marker, which remembers findings and unread files.
@@ -95,7 +95,7 @@ def _body(review: Review, in_text: Sequence[Finding], notes: Iterable[str]) -> s
     if review.halted:
         parts.append(f"**Stopped early.** {safe_line(review.halted, 600)}")
     if review.findings and review.summary:
-        parts.append(quoted(safe(clip(review.summary, 2000), beside_evidence=True)))
+        parts.append(quoted_words(review.summary, 2000))
 
     texts = []
     rest = []

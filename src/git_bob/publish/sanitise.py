@@ -3,7 +3,7 @@
 import html
 import re
 
-from git_bob.core.markdown import fenced, map_prose, parser, tokens
+from git_bob.core.markdown import fenced, map_prose, parser, quoted, tokens
 from git_bob.core.redact import redact
 from git_bob.core.text import clip, one_line, printable
 
@@ -60,6 +60,12 @@ def safe(markdown: str, beside_evidence: bool = False) -> str:
     changed = _closed(map_prose(text, _modest if beside_evidence else _prose))
     # The parser has the last word: where the rewriting missed something, all of it is shown as code.
     return fenced(text, "text") if _can_act(changed, beside_evidence) else changed
+
+
+def quoted_words(markdown: str, limit: int) -> str:
+    """A model's words as a quote beside the program's own, or nothing if there are none."""
+    text = safe(clip(markdown, limit), beside_evidence=True)
+    return quoted(text) if text else ""
 
 
 def _closed(text: str) -> str:

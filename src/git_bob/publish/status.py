@@ -16,9 +16,11 @@ _DESCRIPTIONS = {
 
 
 def set_verdict(poster: Poster, commit: str, verdict: Verdict) -> None:
-    """Put a verdict on the commit that was tested. What was not verified must not let a merge through."""
-    blocks = verdict in (Verdict.FAILS, Verdict.UNVERIFIED)
-    _set(poster, CommitStatus(commit, "failure" if blocks else "success", _DESCRIPTIONS[verdict], poster.log_url))
+    """Put a verdict on the commit that was tested."""
+    if verdict.blocks_a_merge:
+        _set(poster, CommitStatus(commit, "failure", _DESCRIPTIONS[verdict], poster.log_url))
+    else:
+        _set(poster, CommitStatus(commit, "success", _DESCRIPTIONS[verdict], poster.log_url))
 
 
 def set_pending(poster: Poster, commit: str) -> bool:

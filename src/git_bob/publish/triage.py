@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from git_bob.core.markdown import code, fenced, folded, quoted
+from git_bob.core.markdown import code, fenced, folded
 from git_bob.core.text import clip, count, paragraphs, printable, some
 from git_bob.publish.lead import shown
-from git_bob.publish.sanitise import safe, safe_line
+from git_bob.publish.sanitise import quoted_words, safe_line
 from git_bob.workspace.repository import Repository
 from git_bob.workspace.tree import Snapshot
 
@@ -30,7 +30,8 @@ class History:
     """How far back a test ends as it does today: to `commit`. `other` is the next older one on which it does not.
 
     `found` says that these two are parent and child, `range` that those between were not told apart, `always` that
-    `commit` is the first, and `untestable` that the older ones which were tried cannot run the test.
+    `commit` is the first, and `untestable` that the older ones which were tried cannot run the test. An `unfinished`
+    search has met its limit, and in an `unsteady` one a second run has ended otherwise.
     """
 
     kind: Literal["found", "range", "always", "untestable", "unfinished", "unsteady"]
@@ -62,15 +63,17 @@ class Triage:
 
 def triage_text(repository: Repository, triage: Triage, history: History | None, origin: str) -> str:
     """Write the answer. `origin` names the commit that made the difference, with its pull request."""
-    words = safe(clip(triage.question or triage.summary, 4000), beside_evidence=True)
     parts = [_lead(triage, history)]
     if triage.trial and history:
         parts.append(_history(triage, history, origin))
-    parts.append(quoted(words) if words else "")
+    parts.append(quoted_words(triage.question or triage.summary, 4000))
     if triage.snapshot.changes:
         diff = fenced(printable(clip(repository.diff(triage.parent, triage.snapshot.tree), MAX_TEST_LENGTH)), "diff")
         paths = some(code(change.path) for change in triage.snapshot.changes)
-        parts += [f"The test, in {paths}:", diff] if triage.trial else [folded("The model's attempt", diff)]
+        if triage.trial:
+            parts += [f"The test, in {paths}:", diff]
+        else:
+            parts.append(folded("The model's attempt", diff))
     if triage.trial and triage.trial.error:
         output = f"$ {triage.trial.command}\n{clip(triage.trial.output.strip(), MAX_OUTPUT_LENGTH)}"
         parts += ["Its output:", fenced(printable(output), "text")]
@@ -99,7 +102,8 @@ def _lead(triage: Triage, history: History | None) -> str:
 
 def _history(triage: Triage, history: History, origin: str) -> str:
     fails = triage.is_reproduced
-    today, earlier = ("fails", "passes") if fails else ("passes", "fails")
+    today = "fails" if fails else "passes"
+    earlier = "passes" if fails else "fails"
     commit = history.commit[:12]
     other = history.other[:12]
     if history.kind == "found":

@@ -12,6 +12,8 @@ from git_bob.reproducing.trial import BugTest
 
 MAX_COMMITS_TRIED = 80
 
+_IN_WORDS = {True: "fails", False: "passes", None: "cannot run"}
+
 
 class Bisection:
     """Searches for at most `seconds`. A signal ends the search, and keeps what it has found."""
@@ -88,5 +90,7 @@ class Bisection:
             self._test.bench.notes.add(f"The search was stopped. {stopped}")
             self._was_stopped = True
             return None
-        log.info("On %s the test %s.", commit[:12], {True: "fails", False: "passes", None: "cannot run"}[fails])
-        return None if fails is None else fails == self._test.result.failed
+        log.info("On %s the test %s.", commit[:12], _IN_WORDS[fails])
+        if fails is None:
+            return None
+        return fails == self._test.result.failed

@@ -52,7 +52,9 @@ def _nearest_the_middle(known: dict[int, bool | None], first: int, last: int) ->
     """Choose the middle of the widest stretch that was not tried, which also steps over a run of broken commits."""
     tried = sorted(index for index in known if first <= index <= last)
     gaps = [(start, end) for start, end in pairwise(tried) if end - start > 1]
+    if not gaps:
+        return None
     # The change lies beside a commit that can be tested, so those stretches come first.
-    at_an_end = [gap for gap in gaps if gap[0] == first or gap[1] == last]
-    widest = max(at_an_end or gaps, key=lambda gap: gap[1] - gap[0], default=None)
-    return sum(widest) // 2 if widest else None
+    at_an_end = [(start, end) for start, end in gaps if start == first or end == last]
+    start, end = max(at_an_end or gaps, key=lambda gap: gap[1] - gap[0])
+    return (start + end) // 2

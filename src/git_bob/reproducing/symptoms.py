@@ -16,7 +16,7 @@ _RAISED = (
     re.compile(rf'(?m)^  File ".*\n(?:    .*\n)*{_ANY_ERROR}'),
     re.compile(rf"(?m)^ *(?:\w+\.)*(?P<name>{_NAME})(?: \[\w+\])?(?::(?P<words>.*)|$)"),
 )
-_ASSERTIONS = (None, "Failed", "AssertionFailedError", "ComparisonFailure", "Error", "JestAssertionError")
+_ASSERTIONS = ("Failed", "AssertionFailedError", "ComparisonFailure", "Error", "JestAssertionError")
 _NEVER_GOT_THERE = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "ClassNotFoundException")
 _COMMON_MISTAKES = ("AttributeError", "TypeError", "NameError", "ReferenceError", "FileNotFoundError")
 _NOT_LOADED = re.compile(r"fixture '.*' not found|Cannot find (?:module|package)|command not found|No module named")
@@ -58,10 +58,12 @@ def _raised(failure: Result) -> tuple[str, str]:
     """Give the name and the message of the error that has ended a test."""
     for pattern in _RAISED:
         found = list(pattern.finditer(failure.message))
-        if found and found[-1]["name"] not in _ASSERTIONS:
-            return found[-1]["name"], found[-1]["words"] or ""
-        if found:
-            break
+        if not found:
+            continue
+        last = found[-1]
+        if last["name"] is None or last["name"] in _ASSERTIONS:
+            return ASSERTION, ""
+        return last["name"], last["words"] or ""
     return ASSERTION, ""
 
 

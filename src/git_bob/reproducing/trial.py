@@ -50,8 +50,10 @@ class BugTest:
         """Say whether the bug shows on a commit, or None if the test cannot tell."""
         repository = self.bench.repository
         store = repository.store
-        # A file that is gone today may be an earlier name of a hidden one.
-        secret = [path for path in store.paths(commit) if repository.hides_elsewhere(path)]
+        secret = []
+        if repository.rules.hidden:
+            # A file that is gone today may be an earlier name of a hidden one.
+            secret = [path for path in store.paths(commit) if repository.hides_elsewhere(path)]
         try:
             tree = store.with_changes(commit, [*_deletions(secret, commit), *self.changes])
         except GitError:
@@ -104,7 +106,9 @@ def confirm(bench: Workbench, snapshot: Snapshot, verify: str, report: str) -> B
         failure = failing[0][1]
         raise Unconfirmed(why_unrelated(failure, report, paths), failure.message)
     order, result = (related or found)[0]
-    test = BugTest(bench, snapshot.changes, order if result.group else order.only([result.case]), result, report)
+    if not result.group:
+        order = order.only([result.case])
+    test = BugTest(bench, snapshot.changes, order, result, report)
     _check_that_it_counts(test, snapshot.tree)
     return test
 

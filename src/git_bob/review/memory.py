@@ -49,8 +49,8 @@ class Earlier:
     spots: list[str] = field(default_factory=list)
     resolved: bool = False
     severity: str = ""
-    # Where it was posted. That is no part of its form in a marker.
-    post: Post | None = None
+    # Its inline comment, if it has one, and its address. They are no part of its form in a marker.
+    review_thread: int | None = None
     url: str = ""
 
     @classmethod
@@ -83,13 +83,14 @@ class Earlier:
         )
 
     @classmethod
-    def read(cls, facts: dict[str, Any], resolved: bool, post: Post | None = None) -> "Earlier":
+    def read(cls, facts: dict[str, Any], resolved: bool, post: Post) -> "Earlier":
         """From its form in a marker, to which a later release may have added."""
         known = {name: facts[name] for name in cls.__annotations__ if name in facts}
         # The first release's markers have no severity, but its inline comments begin with it.
-        if post and post.body.startswith("**High**"):
+        if post.body.startswith("**High**"):
             known.setdefault("severity", "high")
-        return replace(cls(**known), resolved=resolved, post=post)
+        review_thread = post.id if post.kind == "review-comment" else None
+        return replace(cls(**known), resolved=resolved, review_thread=review_thread)
 
     @property
     def key(self) -> str:
@@ -98,7 +99,7 @@ class Earlier:
 
     def facts(self) -> dict[str, Any]:
         """Its form in a marker."""
-        fields = vars(replace(self, post=None, url=""))
+        fields = vars(replace(self, review_thread=None, url=""))
         return {name: value for name, value in fields.items() if value or name in ("lines", "said", "path")}
 
     def is_repeated_by(self, finding: Finding) -> bool:

@@ -64,9 +64,8 @@ def _with_memory(bench: Workbench, review: Review, assignment: Assignment, calle
             doubtful.append(earlier)
             continue
         fixed.append(earlier)
-        post = earlier.post
-        if how != PROBABLY and not earlier.resolved and post and post.id and post.kind == "review-comment":
-            fixed_threads.append(post.id)
+        if how != PROBABLY and not earlier.resolved and earlier.review_thread:
+            fixed_threads.append(earlier.review_thread)
     unrepeated = [earlier for earlier in assignment.set_aside if not any(map(earlier.is_repeated_by, review.findings))]
     return replace(
         review,

@@ -5,7 +5,6 @@ from itertools import filterfalse
 
 from git_bob.briefing.tags import tagged, untrusted
 from git_bob.core.errors import ToolError
-from git_bob.core.forge import Change
 from git_bob.core.markdown import code
 from git_bob.core.text import clip, some
 from git_bob.core.visible import without_invisible
@@ -18,6 +17,7 @@ from git_bob.workspace.repository import Repository
 
 MAX_CONFLICTS_LENGTH = 40_000
 
+_PROTECTED = "both sides change it, and the bot never pushes a CI definition or setting"
 _CONFLICT = re.compile(rf"(?ms)^<{{7,}} {OURS}\b.*?^>{{7,}} {THEIRS}\b[^\n]*")
 
 
@@ -41,13 +41,13 @@ class Conflicts:
         for change in self._store.changes(merge.theirs, merge.tree):
             # What comes unchanged from one side is nothing that the bot has made.
             if is_protected(change.path) and change.path in new_to_ours:
-                found[code(change.path)] = "both sides change it, and the bot never pushes a CI definition or setting"
+                found[code(change.path)] = _PROTECTED
         large = in_lfs(self._store, merge.tree, list(merge.conflicts))
         for path, versions in merge.conflicts.items():
             if self._repository.hides(path):
                 found[f"a file that `{HIDDEN_FILE}` hides"] = "the model may not see it"
             elif is_protected(path):
-                found[code(path)] = "both sides change it, and the bot never pushes a CI definition or setting"
+                found[code(path)] = _PROTECTED
             elif any(not version.mode.startswith("100") for version in versions):
                 found[code(path)] = "it is a link or a submodule"
             elif path in large or any(b"\0" in self._store.blob(version.blob) for version in versions):
@@ -61,7 +61,7 @@ class Conflicts:
 
     def starting_tree(self) -> str:
         """Give git's result, with the base's version of each lock file."""
-        changes: list[Change] = self._store.changes(self.merge.tree, self.merge.theirs)
+        changes = self._store.changes(self.merge.tree, self.merge.theirs)
         return self._store.with_changes(self.merge.tree, [change for change in changes if change.path in self.locks])
 
     def facts(self) -> list[str]:
@@ -92,7 +92,9 @@ class Conflicts:
         changed = [change.path for change in self._store.changes(self.merge.tree, tree) if not change.deleted]
         left = []
         for path in dict.fromkeys([*self.merge.conflicts, *changed]):
-            if has_markers(*(self._content(source, path) for source in (tree, self.merge.ours, self.merge.theirs))):
+            ours = self._content(self.merge.ours, path)
+            theirs = self._content(self.merge.theirs, path)
+            if has_markers(self._content(tree, path), ours, theirs):
                 left.append(path)
         return left
 
@@ -123,11 +125,11 @@ class Conflicts:
         places = _CONFLICT.findall(self._content(self.merge.tree, path).decode(errors="replace"))
         if places:
             return "\n[…]\n".join([f"--- {path}", *places])
-        has = [
-            name for name, side in ((OURS, self.merge.ours), (THEIRS, self.merge.theirs)) if self._content(side, path)
-        ]
+        has = []
         diffs = []
-        for side in (self.merge.ours, self.merge.theirs):
+        for name, side in ((OURS, self.merge.ours), (THEIRS, self.merge.theirs)):
+            if self._content(side, path):
+                has.append(name)
             changes = [change for change in self._store.changes(self.merge.base, side) if change.path == path]
             if changes and not changes[0].deleted:
                 diffs.append(self._repository.diff(self.merge.base, self._store.with_changes(self.merge.base, changes)))

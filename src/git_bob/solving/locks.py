@@ -63,8 +63,8 @@ def make_again(bench: Workbench, path: str) -> None:
     if bench.confinement.obstacle:
         raise ToolError(f"{failed}. {bench.confinement.obstacle}")
     bench.preparer.wait()
-    if tool.package and not bench.programs.is_in_project(tool.package):
-        problem = bench.programs.provide(tool.package)
+    if tool.package:
+        problem = bench.programs.provide_for_project(tool.package)
         if problem:
             raise ToolError(f"{failed}, for want of {code(tool.package)}: {code(problem)}")
 

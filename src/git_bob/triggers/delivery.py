@@ -22,8 +22,12 @@ class Delivery:
 
     destination: Destination
     report: Report
-    commit: str = ""
     tree: str = ""
+
+    @property
+    def commit(self) -> str:
+        """The commit that was pushed."""
+        return self.report.commit
 
     @property
     def tip(self) -> str:
@@ -68,7 +72,7 @@ def _push(job: Job, destination: Destination, report: Report, tree: str) -> Deli
     branch, commit = push(job.forge.writer, job.store, destination, new)
     job.outcome.branch = branch
     pictures = gallery(job.forge, job.repository, report.proposal, destination.base, tree, commit)
-    return Delivery(replace(destination, branch=branch), replace(report, gallery=pictures, commit=commit), commit, tree)
+    return Delivery(replace(destination, branch=branch), replace(report, gallery=pictures, commit=commit), tree)
 
 
 def _follow(

@@ -24,9 +24,13 @@ def conclude(job: Job, report: Report, kind: OutcomeKind, text: str, **facts: An
         how = f"Answer below, and add `{agent_name()} continue`."
         if job.request.local:
             how = "Solve again, with the answer in the task."
-        # In a comment of its own, because an edit notifies nobody.
-        job.poster.add(paragraphs("**A question before I go on:**", report.question(), how), "done", **facts)
+        post_question(job, report, how, **facts)
         job.outcome.report = paragraphs(text, report.question())
+
+
+def post_question(job: Job, report: Report, how: str, **facts: Any) -> None:
+    """Post the model's question and `how` to answer it. It is a new comment, because an edit notifies nobody."""
+    job.poster.add(paragraphs("**A question before I go on:**", report.question(), how), "done", **facts)
 
 
 def nothing_changed(job: Job, report: Report, **facts: Any) -> None:

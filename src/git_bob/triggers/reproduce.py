@@ -103,7 +103,10 @@ def _origin(job: Job, history: History) -> str:
     if pull:
         return f"{text}, from {pull}"
     named = _PULL_IN_MESSAGE.search(_message(job, history.commit))
-    return f"{text}, whose message names {named[named.lastindex or 0]}" if named else text
+    if named:
+        number = next(filter(None, named.groups()))
+        return f"{text}, whose message names {number}"
+    return text
 
 
 def _message(job: Job, commit: str) -> str:

@@ -20,6 +20,7 @@ from git_bob.solving.conflicts import Conflicts
 from git_bob.solving.solver import Solver, Task
 from git_bob.triggers.commits import tip_of
 from git_bob.triggers.destination import for_solving
+from git_bob.triggers.endings import post_question
 from git_bob.triggers.equipment import equip, workbench_for
 from git_bob.triggers.job import Job
 from git_bob.triggers.solve import solve
@@ -143,7 +144,7 @@ def _report_unfinished(job: Job, conflicts: Conflicts, report: Report) -> None:
         return
     job.conclude("question", text, "paused", trigger="update")
     how = f"Answer below, and add `{agent_name()} update`."
-    job.poster.add(paragraphs("**A question before I go on:**", report.question(), how), "done", trigger="update")
+    post_question(job, report, how, trigger="update")
 
 
 def _report_merge(job: Job, destination: Destination, conflicts: Conflicts, report: Report) -> None:

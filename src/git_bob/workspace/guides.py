@@ -30,14 +30,20 @@ class Skill:
 class Guides:
     """Reads each of these files when it is first wanted. `read` gives nothing for one that is missing or hidden."""
 
-    def __init__(self, paths: Collection[str] = (), read: Callable[[str], str] = lambda _: "") -> None:
+    def __init__(
+        self,
+        paths: Collection[str] = (),
+        read: Callable[[str], str] = lambda _: "",
+        hides: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         self._paths = paths
         self.read = read
+        self._hides = hides
 
     @cached_property
     def folders(self) -> set[str]:
         """The folders below the root that have an `AGENTS.md`."""
-        return {path.removesuffix("/AGENTS.md") for path in self._paths if path.endswith("/AGENTS.md")}
+        return {path.removesuffix("/AGENTS.md") for path in self._named("AGENTS.md")}
 
     def folders_above(self, path: str) -> list[str]:
         """List those of them that hold a path or are that path, the outermost first."""
@@ -62,7 +68,7 @@ class Guides:
     @cached_property
     def skills(self) -> dict[str, Skill]:
         """The skills, by name."""
-        files = [path for path in self._paths if path.endswith("/SKILL.md") and _NOT_OURS.isdisjoint(path.split("/"))]
+        files = [path for path in self._named("SKILL.md") if _NOT_OURS.isdisjoint(path.split("/"))]
         skills: dict[str, Skill] = {}
         for path in sorted(files)[:MAX_SKILLS]:
             text = self.read(path)
@@ -74,7 +80,13 @@ class Guides:
     def files_of(self, skill: Skill) -> list[str]:
         """List a skill's files, as named from its folder."""
         prefix = f"{skill.folder}/"
-        return sorted(path.removeprefix(prefix) for path in self._paths if path.startswith(prefix))
+        paths = [path for path in self._paths if path.startswith(prefix) and not self._hides(path)]
+        return sorted(path.removeprefix(prefix) for path in paths)
+
+    def _named(self, name: str) -> list[str]:
+        """List the files of a name below the root, without the hidden ones."""
+        ending = f"/{name}"
+        return [path for path in self._paths if path.endswith(ending) and not self._hides(path)]
 
 
 def _skill(folder: str, text: str) -> Skill:

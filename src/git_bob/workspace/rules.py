@@ -102,8 +102,8 @@ def read_rules(
         # One of them is often a link to the other.
         if content and content not in instructions.values():
             instructions[name] = content
-    shown = [path for path in paths if not hides(path)] if hidden else paths
-    return Rules(commit, load_settings(_text(read, SETTINGS_FILE)), hidden, instructions, Guides(shown, guide))
+    guides = Guides(paths, guide, hides)
+    return Rules(commit, load_settings(_text(read, SETTINGS_FILE)), hidden, instructions, guides)
 
 
 def _text(read: Read, name: str) -> str:

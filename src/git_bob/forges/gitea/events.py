@@ -26,7 +26,6 @@ def request_in(event: str, payload: Json, dry_run: bool) -> Request:
     failure = github_events.ci_failure_in(event, payload)
     if failure:
         return _repair_request(failure, dry_run)
-    is_handover = payload.get("action") in ("label_updated", "assigned")
     pull = None
     if payload.get("pull_request"):
         pull = to_pull_request(payload["pull_request"])
@@ -34,7 +33,7 @@ def request_in(event: str, payload: Json, dry_run: bool) -> Request:
             raise _from_a_fork(payload["repository"]["full_name"], pull.thread)
         if payload.get("action") == "reviewed":
             return _request_in_review(payload, pull.thread, dry_run)
-    if is_handover:
+    if payload.get("action") in ("label_updated", "assigned"):
         return _handover_request(payload, dry_run)
     request = github_events.request_in(event, _as_github_payload(event, payload, pull))
 
@@ -69,11 +68,9 @@ def _connect(repository: str, dry_run: bool) -> tuple["Client", "GiteaReader"]:
 def _repair_request(failure: CiFailure, dry_run: bool) -> Request:
     client, reader = _connect(failure.repository, dry_run)
     # The run of a pull request's event names no branch.
-    for item in client.api.pages("list pull requests", "pulls", state="open"):
-        pull = to_pull_request(item)
-        if pull.head_commit == failure.commit and not pull.fork:
-            return repair_request(reader, replace(failure, branch=pull.head_branch))
-    raise Ignored("the commit is not the newest of an open pull request")
+    pulls = map(to_pull_request, client.api.pages("list pull requests", "pulls", state="open"))
+    failing = (pull for pull in pulls if pull.head_commit == failure.commit and not pull.fork)
+    return repair_request(reader, failure, next(failing, None))
 
 
 def _handover_request(payload: Json, dry_run: bool) -> Request:
@@ -91,19 +88,30 @@ def _handover_request(payload: Json, dry_run: bool) -> Request:
     path = f"issues/{data['number']}/timeline"
     for entry in reversed(client.api.pages("read the timeline", path, since=since.isoformat())):
         if is_assignment:
-            is_ours = entry["type"] == "assignees" and not entry["removed_assignee"]
-            is_ours = is_ours and reader.is_me((entry["assignee"] or {}).get("login", ""))
+            is_ours = _assigns_the_bot(entry, reader)
         else:
-            # The body of a label that was removed is empty.
-            is_ours = (
-                entry["type"] == "label" and entry["body"] and is_own_label((entry["label"] or {}).get("name", ""))
-            )
+            is_ours = _sets_the_label(entry)
         if is_ours:
             issue = client.parser.issue(data)
             post, command = handed_over(author_of(entry), issue.is_pull, datetime.fromisoformat(entry["created_at"]))
             request_id = f"handover-{entry['created_at']}"
             return Request(request_id, repository["full_name"], repository["default_branch"], issue, post, command)
     raise Ignored(f"the change is not to the label or the account of {agent_name()}")
+
+
+def _assigns_the_bot(entry: Json, reader: "GiteaReader") -> bool:
+    if entry["type"] != "assignees" or entry["removed_assignee"]:
+        return False
+    assignee = entry["assignee"] or {}
+    return reader.is_me(assignee.get("login", ""))
+
+
+def _sets_the_label(entry: Json) -> bool:
+    # The body of a label that was removed is empty.
+    if entry["type"] != "label" or not entry["body"]:
+        return False
+    label = entry["label"] or {}
+    return is_own_label(label.get("name", ""))
 
 
 def _with_github_action(payload: Json) -> Json:

@@ -10,10 +10,12 @@ from git_bob.forges.scaffold import (
     Project,
     any_of,
     pull_request_conditions,
+    pull_request_types,
     render,
     secret_lines,
     source_of,
     step_settings,
+    workflow_run_event,
 )
 from git_bob.forges.workflows import ci_names, read_workflows
 
@@ -46,11 +48,11 @@ def plan_workflow(project: Project, model: ModelSetup, forge: str, runner: str) 
     source = source_of(project)
     automatic = project.automatic
     conditions = [*_CONDITIONS, *pull_request_conditions(automatic, has_drafts=False)]
-    ci_events = ""
+    names = []
     # Forgejo has no event for the end of a run.
-    names = ci_names(read_workflows(project.checkout, (folder,))) if automatic.repair and forge == "gitea" else []
+    if automatic.repair and forge == "gitea":
+        names = ci_names(read_workflows(project.checkout, (folder,)))
     if names:
-        ci_events = f"\n  workflow_run:\n    workflows: {json.dumps(names)}\n    types: [completed]"
         conditions.append("github.event.workflow_run.conclusion == 'failure'")
     text = render(
         _TEMPLATES / "workflow.yml",
@@ -58,10 +60,8 @@ def plan_workflow(project: Project, model: ModelSetup, forge: str, runner: str) 
         ref=source.ref,
         runner=runner,
         settings=_settings(model),
-        pull_request_types=", ".join(
-            ["opened", "labeled", "assigned", *automatic.pull_request_types(has_drafts=False)]
-        ),
-        ci_events=ci_events,
+        pull_request_types=pull_request_types(automatic, has_drafts=False),
+        ci_events=workflow_run_event(names),
         conditions=any_of(conditions),
     )
     return InitPlan(path, text, _STEPS.format(path=path, runner=runner, secrets=model.secrets))

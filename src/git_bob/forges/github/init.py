@@ -13,9 +13,11 @@ from git_bob.forges.scaffold import (
     UnknownSource,
     any_of,
     pull_request_conditions,
+    pull_request_types,
     render,
     secret_lines,
     step_settings,
+    workflow_run_event,
 )
 from git_bob.forges.workflows import ci_names, read_workflows
 
@@ -65,7 +67,7 @@ def plan_workflow(project: Project, model: ModelSetup) -> InitPlan:
         _TEMPLATES / "workflow.yml",
         action=_action(project),
         settings=_settings(model),
-        pull_request_types=", ".join(["opened", "labeled", "assigned", *automatic.pull_request_types()]),
+        pull_request_types=pull_request_types(automatic, has_drafts=True),
         ci_events=_ci_events(project) if automatic.repair else "",
         ci_thread=_REPAIR_THREAD if automatic.repair else "",
         conditions=any_of(conditions),
@@ -89,11 +91,8 @@ def plan_prove(project: Project) -> InitPlan:
 
 def _ci_events(project: Project) -> str:
     """The events by which Actions, other Apps and outside services tell that CI has ended."""
-    lines = ["", "  check_suite:", "    types: [completed]", "  status:"]
     names = ci_names(read_workflows(project.checkout, (".github/workflows",)))
-    if names:
-        lines += ["  workflow_run:", f"    workflows: {json.dumps(names)}", "    types: [completed]"]
-    return "\n".join(lines)
+    return "\n  check_suite:\n    types: [completed]\n  status:" + workflow_run_event(names)
 
 
 def _settings(model: ModelSetup, inputs: tuple[str, ...] = ()) -> str:

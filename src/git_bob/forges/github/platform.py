@@ -53,7 +53,8 @@ class GitHub:
         payload = read_payload("GITHUB_EVENT_PATH")
         failure = events.ci_failure_in(event, payload)
         if failure:
-            return repair_request(self.open(failure.repository, dry_run).reader, failure)
+            reader = self.open(failure.repository, dry_run).reader
+            return repair_request(reader, failure, reader.open_pull_request_from(failure.branch))
         return events.request_in(event, payload)
 
     def push(self, repository: str, dry_run: bool) -> Request | None:

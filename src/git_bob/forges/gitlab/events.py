@@ -112,9 +112,7 @@ def _request_in_note(payload: Json, repository: str, dry_run: bool) -> Request:
     issue = reader.issue(thread)
     note, first_note = _find_note(client, thread, attributes["id"])
     post = client.parser.post(note)
-    # The maintainer vouched for the text that they saw, not for what its author made of it later.
-    if issue.role == "outsider" and not _is_unchanged(claimed, issue):
-        issue = replace(issue, title="(edited)", body=_EDITED)
+    issue = _as_seen(claimed, issue)
     command = command_in(post)
     return Request(
         id=f"{post.kind}-{post.id}",
@@ -134,6 +132,13 @@ def _find_note(client: "Client", thread: ThreadId, note_id: int) -> tuple[Json, 
         if note:
             return note, notes[0]
     raise Ignored("GitLab has no such comment, or it is an internal one")
+
+
+def _as_seen(claimed: Json, issue: Issue) -> Issue:
+    """The issue, without an outsider's text that has changed since the event. The maintainer never saw that one."""
+    if issue.role == "outsider" and not _is_unchanged(claimed, issue):
+        return replace(issue, title="(edited)", body=_EDITED)
+    return issue
 
 
 def _is_unchanged(claimed: Json, issue: Issue) -> bool:
@@ -219,8 +224,7 @@ def _handover_request(payload: Json, repository: str, dry_run: bool, thread: Thr
     issue = reader.issue(thread)
     if not issue.open:
         raise Ignored("the thread is closed")
-    if issue.role == "outsider" and not _is_unchanged(payload["object_attributes"], issue):
-        issue = replace(issue, title="(edited)", body=_EDITED)
+    issue = _as_seen(payload["object_attributes"], issue)
     post, command = handed_over(author_of(record), issue.is_pull, datetime.fromisoformat(record["created_at"]))
     return Request(f"handover-{record['id']}", repository, reader.default_branch(), issue, post, command)
 

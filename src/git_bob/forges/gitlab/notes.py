@@ -33,10 +33,9 @@ class Notes:
 
     def add(self, body: str, reply_to: int | None = None) -> Json:
         """Add a note: to the discussion that begins with `reply_to`, if that still exists."""
-        if reply_to:
-            for discussion_id, notes in self.discussions().items():
-                if notes[0]["id"] == reply_to:
-                    return self._post("comment", f"discussions/{discussion_id}/notes", body)
+        discussion_id = self._discussion_of(reply_to) if reply_to else None
+        if discussion_id:
+            return self._post("comment", f"discussions/{discussion_id}/notes", body)
         return self._post("comment", "notes", body)
 
     def add_review(self, review: NewReview) -> None:
@@ -56,12 +55,17 @@ class Notes:
 
     def resolve(self, first_id: int) -> None:
         """Resolve the discussion that begins with a note."""
+        discussion_id = self._discussion_of(first_id)
+        if not discussion_id:
+            raise ForgeError("GitLab has no such discussion.", 404)
+        self._api.write("resolve a discussion", "PUT", f"{self._path}/discussions/{discussion_id}", {"resolved": True})
+
+    def _discussion_of(self, first_id: int) -> str | None:
+        """Get the id of the discussion that begins with a note."""
         for discussion_id, notes in self.discussions().items():
             if notes[0]["id"] == first_id:
-                path = f"{self._path}/discussions/{discussion_id}"
-                self._api.write("resolve a discussion", "PUT", path, {"resolved": True})
-                return
-        raise ForgeError("GitLab has no such discussion.", 404)
+                return discussion_id
+        return None
 
     def _fetch_discussions(self) -> dict[str, list[Json]]:
         discussions = {}
