@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from git_bob.ecosystems import Project
+from git_bob.ecosystems import Project, node_version
 from git_bob.ecosystems.python import interpreter
 from git_bob.ecosystems.python.needs import needs_of
 from git_bob.ecosystems.python.suites import pytest_packages
@@ -133,3 +133,27 @@ def test_the_usual_checks(files, commands):
 def test_plugins_that_pytests_settings_need_are_installed():
     files = {"pyproject.toml": '[tool.pytest.ini_options]\naddopts = [\n  "--cov=w",\n  "-n", "auto",\n]\n'}
     assert pytest_packages(project(files)) == ["pytest", "pytest-cov", "pytest-xdist"]
+
+
+def node_workflow(version, command="npm test", **matrix):
+    steps = [{"uses": "actions/setup-node@v6", "with": {"node-version": version}}, {"run": command}]
+    return {".github/workflows/ci.yml": json.dumps({"jobs": {"a": {"strategy": {"matrix": matrix}, "steps": steps}}})}
+
+
+@pytest.mark.parametrize(
+    ("files", "majors"),
+    [
+        ({".nvmrc": "\ufeff# ours\r\nv22.3.0\r\n"} | node_workflow(18), {22}),
+        ({".node-version": "20"}, {20}),
+        ({".nvmrc": "lts/*"}, set()),
+        ({".tool-versions": "python 3.12.0\nnodejs 18.20.4\n"}, {18}),
+        ({"package.json": '{"volta": {"node": "24.1.0"}}'}, {24}),
+        (node_workflow("20.x"), {20}),
+        (node_workflow(24, "npm publish"), set()),
+        (node_workflow("${{ matrix.node }}", node=[8, "18.x"], include=[{"node": 22}]), {18, 22}),
+        (node_workflow("${{ matrix.node }}", node=[18, "latest"]), set()),
+        (node_workflow("${{ matrix.node }}", node="${{ fromJSON(needs.list.outputs.all) }}"), set()),
+    ],
+)
+def test_the_versions_of_node_that_a_project_names(files, majors):
+    assert node_version.named_majors(project(files), ".") == majors

@@ -47,6 +47,18 @@ def test_the_python_that_a_project_asks_for_is_used(repo):
     assert output(repo, "python3 -V", env={"PYENV_ROOT": str(root)}).startswith(f"Python {max(wanted)}.")
 
 
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+@pytest.mark.parametrize(("engines", "is_switched"), [("^14.2", True), (">=14", False)])
+def test_the_node_that_a_project_asks_for_is_used(repo, engines, is_switched):
+    node = repo.folder / "tools/node/14.21.3/x64/bin/node"
+    node.parent.mkdir(parents=True)
+    node.write_text("#!/bin/sh\necho the stand-in for Node 14\n")
+    node.chmod(0o755)
+    repo.commit({"package.json": json.dumps({"engines": {"node": engines}, "scripts": {"test": "true"}})})
+    said = output(repo, "node --version", env={"RUNNER_TOOL_CACHE": str(repo.folder / "tools")})
+    assert said.startswith("the stand-in for Node 14") == is_switched
+
+
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
 def test_a_conda_environment_is_made_from_its_file(repo):
     channel = repo.folder / "channel"

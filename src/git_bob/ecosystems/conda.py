@@ -32,14 +32,14 @@ class Conda(Ecosystem):
         if _made_earlier(project) or _is_active():
             return
         file = environment_file(project)
-        program = conda_program(setup)
+        program = _program(setup)
         if not program:
             setup.note(f"`{file}` needs micromamba or conda, and neither is on `PATH`. Install one in an earlier step.")
             return
         prefix = setup.folder / "conda"
         # Not `--quiet`: micromamba would then fail without a word.
         command = [program, "env", "create", "--yes", "--prefix", str(prefix), "--file", file]
-        if setup.run(f"{package_cache(setup)} {shlex.join(command)}"):
+        if setup.run(f"{_package_cache(setup)} {shlex.join(command)}"):
             _activate(prefix, setup)
 
 
@@ -66,12 +66,22 @@ def pip_requirements(project: Project) -> list[str]:
     return found
 
 
-def conda_program(setup: Setup) -> str:
+def create_from_conda_forge(prefix: Path, package: str, setup: Setup) -> bool:
+    """Install one package into a new environment. False if that fails, or the machine has no conda."""
+    program = _program(setup)
+    if not program:
+        return False
+    create = [program, "create", "--quiet", "--yes", "--prefix", str(prefix)]
+    create += ["--override-channels", "--channel", "conda-forge", package]
+    return setup.run(f"{_package_cache(setup)} {shlex.join(create)}", optional=True)
+
+
+def _program(setup: Setup) -> str:
     """The quickest of the programs that make conda environments, or nothing."""
     return next(filter(setup.has, ("micromamba", "mamba", "conda")), "")
 
 
-def package_cache(setup: Setup) -> str:
+def _package_cache(setup: Setup) -> str:
     """Shell text that keeps downloads beside the environment, so that they are linked and not copied."""
     folder = shlex.quote(str(setup.folder / "conda-packages"))
     return f"CONDA_PKGS_DIRS={folder} MAMBA_ROOT_PREFIX={folder}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from git_bob.core.markdown import code
 from git_bob.core.text import some
+from git_bob.ecosystems import node_version
 from git_bob.ecosystems.base import Build, Ecosystem, Setup
 from git_bob.ecosystems.project import Project, inside, join, table
 
@@ -34,8 +35,12 @@ class Node(Ecosystem):
         return bool(project.folders_with("package.json"))
 
     def provide(self, project: Project, setup: Setup) -> None:
+        folders = project.folders_with("package.json")
+        # A step that has installed the packages has chosen their Node, and may have compiled some for it.
+        if self.test(project) and not setup.is_mounted(join(folders[0], "node_modules")):
+            node_version.provide(project, folders[0], setup)
         # From the registry and not through corepack, which Node 25 no longer brings.
-        for folder in project.folders_with("package.json"):
+        for folder in folders:
             manager = _manager(project, folder)
             if manager.package and setup.has("npm") and not _is_there(manager, setup):
                 prefix = setup.folder / manager.program

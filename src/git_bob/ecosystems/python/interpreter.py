@@ -85,12 +85,7 @@ def _nearest(interpreters: list[Path], wanted: SpecifierSet, current: str, setup
 
 def _downloaded(wanted: SpecifierSet, current: str, setup: Setup) -> str:
     folder = setup.folder / "interpreters"
-    program = conda.conda_program(setup)
-    if program:
-        create = [program, "create", "--quiet", "--yes", "--prefix", str(folder / "conda"), "--override-channels"]
-        create += ["--channel", "conda-forge", f"python{wanted}"]
-        setup.run(f"{conda.package_cache(setup)} {shlex.join(create)}", optional=True)
-    if not folder.exists():
+    if not conda.create_from_conda_forge(folder / "conda", f"python{wanted}", setup):
         uv = tool(setup, "uv")
         if uv:
             install = [uv, "python", "install", "--no-config", "--install-dir", str(folder), str(wanted)]

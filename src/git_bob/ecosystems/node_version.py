@@ -1,0 +1,131 @@
+"""Choosing the version of Node that a project asks for, or that its own CI tests on."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from git_bob.core.environ import env
+from git_bob.ecosystems import conda
+from git_bob.ecosystems.base import Setup
+from git_bob.ecosystems.project import Project, table
+
+# Older ones cannot load the hooks that report single tests.
+OLDEST_MAJOR = 14
+_MAJOR = re.compile(r"v?(\d+)(?:\.[\dx*]+)*")
+_MATRIX_KEY = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
+_RUNS_TESTS = re.compile(r"\b(?:tests?|jest|vitest|mocha|ava|tap)\b")
+# Prints those of some versions that lie in a range, with the semver that npm brings.
+_IN_RANGE = """
+const [npm, range, ...versions] = process.argv.slice(1);
+const semver = require(require.resolve("semver", { paths: [require("fs").realpathSync(npm)] }));
+console.log(versions.filter((version) => semver.satisfies(version, range)).join(" "));
+"""
+
+
+def provide(project: Project, folder: str, setup: Setup) -> None:
+    """Put another Node first on `PATH`, if the machine's does not suit the project."""
+    current = setup.ask("node --version").removeprefix("v")
+    if not current:
+        return
+    wanted = _wanted(project, folder, current, setup)
+    if not wanted or _major(current) in wanted:
+        return
+    nearest_first = sorted(wanted, key=lambda major: (abs(major - _major(current)), -major))
+    programs = _on_this_machine(nearest_first) or _downloaded(nearest_first[0], setup)
+    if programs:
+        setup.add_to_path(programs)
+    else:
+        setup.note(
+            f"The project is made for Node {nearest_first[0]}, which could not be had, so it ran on {current}. "
+            "Install that version in an earlier step."
+        )
+
+
+def named_majors(project: Project, folder: str) -> set[int]:
+    """The major versions that a version manager's file names, or else those of the CI jobs that run tests."""
+    names = _pinned(project, folder) or _tested(project)
+    found = [_MAJOR.fullmatch(name) for name in names]
+    # A name such as `lts/*` moves on with time, and so does the machine's Node.
+    if not all(found):
+        return set()
+    return {int(match[1]) for match in found if match and int(match[1]) >= OLDEST_MAJOR}
+
+
+def _wanted(project: Project, folder: str, current: str, setup: Setup) -> set[int]:
+    """The major versions that suit. None at all if any does."""
+    named = named_majors(project, folder)
+    required = table(project.data(folder, "package.json"), "engines").get("node")
+    if named or not isinstance(required, str):
+        return named
+    # The even ones get long support.
+    others = [f"{major}.99.0" for major in range(OLDEST_MAJOR, _major(current) + 10, 2) if major != _major(current)]
+    arguments = shlex.join([required, current, *others])
+    fitting = setup.ask(f'node -e {shlex.quote(_IN_RANGE)} -- "$(command -v npm)" {arguments}')
+    return set(map(_major, fitting.split()))
+
+
+def _pinned(project: Project, folder: str) -> list[str]:
+    for place in (folder, "."):
+        for file in (".nvmrc", ".node-version"):
+            named = re.search(r"(?m)^\s*([^\s#]+)", project.text(place, file))
+            if named:
+                return [named[1]]
+        named = re.search(r"(?m)^node(?:js)?\s+(\S+)", project.text(place, ".tool-versions"))
+        if named:
+            return [named[1]]
+        volta = table(project.data(place, "package.json"), "volta").get("node")
+        if volta:
+            return [str(volta)]
+    return []
+
+
+def _tested(project: Project) -> list[str]:
+    """What `actions/setup-node` is given in the jobs that run tests or git-bob."""
+    names = []
+    for file in project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$", "workflows"):
+        for job in map(table, table(project.data(file), "jobs").values()):
+            steps = [table(step) for step in _as_list(job.get("steps"))]
+            is_ours = any("git-bob" in str(step.get("uses")) for step in steps)
+            if is_ours or any(_RUNS_TESTS.search(str(step.get("run", ""))) for step in steps):
+                names += _versions_in(steps, table(job, "strategy", "matrix"))
+    return names
+
+
+def _versions_in(steps: list[dict[str, Any]], matrix: dict[str, Any]) -> list[str]:
+    names: list[str] = []
+    for step in steps:
+        version = str(table(step, "with").get("node-version", ""))
+        key = _MATRIX_KEY.fullmatch(version)
+        if key:
+            included = [row[key[1]] for row in map(table, _as_list(matrix.get("include"))) if key[1] in row]
+            names += map(str, _as_list(matrix.get(key[1])) + included or [version])
+        elif version:
+            names.append(version)
+    return names
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _major(version: str) -> int:
+    return int(version.partition(".")[0])
+
+
+def _on_this_machine(majors: list[int]) -> Path | None:
+    """The folder of programs of the first major version that a runner's tool cache or nvm has."""
+    tool_cache = Path(env("RUNNER_TOOL_CACHE") or "/opt/hostedtoolcache")
+    nvm = Path(env("NVM_DIR") or Path.home() / ".nvm")
+    for major in majors:
+        found = [*tool_cache.glob(f"node/{major}.*/*/bin/node"), *nvm.glob(f"versions/node/v{major}.*/bin/node")]
+        if found:
+            return max(found, key=lambda path: list(map(int, re.findall(r"\d+", str(path))))).parent
+    return None
+
+
+def _downloaded(major: int, setup: Setup) -> Path | None:
+    prefix = setup.folder / "nodejs"
+    if conda.create_from_conda_forge(prefix, f"nodejs={major}", setup):
+        return prefix / "bin"
+    return None
