@@ -3,7 +3,7 @@
 import json
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -90,6 +90,14 @@ def node_project(script, head, needs="javascript", source=JS, kind="module"):
     )
 
 
+def assertion_project(script, head, test):
+    """For the runners whose tests stand at the top of their file, and get an object with assertions."""
+    project = node_project(script, "")
+    head += '\nimport { add, twice } from "../calc.js";\n'
+    return replace(project, head=head, test=test, name="test/calc.test.js::%s", tail="")
+
+
+ENDING_TEST = 'test("%(name)s", (t) => {\n  t.ok(%(holds)s);\n  t.end();\n});\n'
 RUST = "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n\npub fn twice(a: i32) -> i32 {\n    2 * a\n}\n"
 RUST_HALF = "\npub fn half(a: i32) -> i32 {\n    a / 2\n}\n"
 RUST_TEST = "\n    #[test]\n    fn is_%(name)s() {\n        assert!(%(holds)s);\n    }\n"
@@ -115,6 +123,15 @@ PROJECTS = {
     "jest": node_project("jest --bail", "", source=COMMON_JS, kind="commonjs"),
     "vitest": node_project("vitest run --bail 1", 'import { describe, it } from "vitest";\n'),
     "mocha": node_project("mocha --bail --reporter dot", ""),
+    "jasmine": node_project("jasmine --fail-fast test/*.js", "", source=COMMON_JS, kind="commonjs"),
+    "ava": assertion_project(
+        "ava --fail-fast", 'import test from "ava";', 'test("%(name)s", (t) => {\n  t.true(%(holds)s);\n});\n'
+    ),
+    "tap": assertion_project(
+        "tap --bail --disable-coverage --allow-empty-coverage", 'import { test } from "tap";', ENDING_TEST
+    ),
+    "tape": assertion_project("tape 'test/*.js'", 'import test from "tape";', ENDING_TEST),
+    "tape, without its program": assertion_project("node test/calc.test.js", "import test from 'tape';", ENDING_TEST),
     "go": Project(
         {
             "go.mod": "module example.invalid/calc\n\ngo 1.21\n",
@@ -173,8 +190,15 @@ def _parameter(name):
     return pytest.param(name, marks=[pytest.mark.real] if needs_components else [])
 
 
-# These only show that the hooks reach a runner that is started in another way.
-VARIANTS = ("pytest in make", "pytest with xdist", "node:test, the machine's", "cargo, from outside")
+# These only show that the hooks reach a runner that is started in another way. tap is too slow for more.
+VARIANTS = (
+    "tap",
+    "pytest in make",
+    "pytest with xdist",
+    "node:test, the machine's",
+    "cargo, from outside",
+    "tape, without its program",
+)
 each_project = pytest.mark.parametrize("project", list(map(_parameter, PROJECTS)), indirect=True)
 each_runner = pytest.mark.parametrize(
     "project", [_parameter(name) for name in PROJECTS if name not in VARIANTS], indirect=True

@@ -73,6 +73,21 @@ def test_a_build_that_needs_the_network_gives_no_verdict(branch, index):
     assert "old build of `main.c`" in result["lead"]
 
 
+@pytest.mark.real
+def test_a_meson_project_needs_no_settings(branch, cache, index):
+    index.folders += (cache / "meson",)
+    base = {
+        "meson.options": "option('tests', type : 'boolean', value : false)\n",
+        "meson.build": "project('calc', 'c')\nif get_option('tests')\n  test('red', find_program('false'))\n"
+        "  test('sum', executable('sum', 'add.c', 'tests/sum.c'))\nendif\n",
+        "add.c": "int add(int a, int b) { return a - b; }\n",
+        "tests/sum.c": "int add(int, int);\nint main(void) { return add(1, 2) != 3; }\n",
+    }
+    result = branch.prove(base, {"add.c": "int add(int a, int b) { return a + b; }\n"})
+    assert (result["verdict"], len(result["already_failing"])) == ("proven", 1)
+    assert result["proving"][0].endswith("sum")
+
+
 @pytest.mark.skipif(not shutil.which("ctest"), reason="needs CMake")
 def test_a_cmake_project_needs_no_settings(branch):
     lists = (

@@ -52,6 +52,8 @@ def _selections(cases: Collection[Case]) -> dict[str, str]:
     texts = {}
     if all(case.file and case.runner != "junit" for case in cases):
         texts["json"] = json.dumps([[case.file, *case.names] for case in cases])
+    for runner in ("ava", "tap"):
+        texts[runner] = json.dumps(sorted({case.file for case in cases if case.runner == runner}))
     for kind, runner in (("go", "go"), ("cargo", "cargo"), ("ctest", "ctest"), ("node", "node:test")):
         own = [case for case in cases if case.runner == runner or case.runner.startswith(f"{runner} ")]
         if not own or len(own) > MAX_NAMES or any(case.runner != runner or not case.names for case in own):

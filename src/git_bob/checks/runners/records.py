@@ -1,4 +1,4 @@
-"""Reading what the hooks for pytest, unittest, mocha and node:test write: one JSON object a line."""
+"""Reading what the hooks for the runners of Python and Node write: one JSON object a line."""
 
 import json
 from typing import Any
@@ -39,8 +39,8 @@ def _enter(records: list[dict[str, Any]], report: Report) -> None:
 
     ended = records[-1]["event"] == "end"
     waiting = {case: status for case, status in waiting.items() if stopped_groups.isdisjoint(case.groups())}
-    # mocha plans the tests that `--grep` leaves out, and those after a hook that failed.
-    if ended and runner == "mocha":
+    # mocha plans the tests that `--grep` leaves out, and those after a hook that failed. So does tape, with `only`.
+    if ended and runner in ("mocha", "tape"):
         return
     for case, status in waiting.items():
         report.add(Result(case, status))

@@ -1,16 +1,24 @@
-// Loaded into every Node process of a check. In jest, vitest and mocha it adds the arguments that make them report.
+// Loaded into every Node process of a check. In a test runner, it adds what makes that one report.
 "use strict";
 const fs = require("fs");
 const path = require("path");
-const { hooks, reportPath, selection } = require("./records.cjs");
+const { hooks, reportPath, selectedFiles, selection } = require("./records.cjs");
 
 const MAX_NAMES = 200;
 const RUNNERS = [
   [/\/(jest|jest-cli)\/bin\/jest\.js$/, jest],
   [/\/vitest\/vitest\.mjs$/, vitest],
   [/\/mocha\/bin\/_?mocha(\.js)?$/, mocha],
+  [/\/jasmine\/bin\/jasmine\.js$/, jasmine],
+  [/\/ava\/(entrypoints\/)?cli\.m?js$/, ava],
+  [/\/tap\/(bin\/run\.js|dist\/esm\/run\.mjs)$/, tap],
+  [/\/tape\/bin\/tape$/, tape],
 ];
-const NO_TEST_RUN = ["--version", "--help", "--listTests", "--showConfig", "--clearCache", "bench", "list"];
+const NO_TEST_RUN = [
+  ...["--version", "--help", "--listTests", "--showConfig", "--clearCache", "bench", "list"],
+  ...["init", "reset-cache", "build", "plugin", "report"],
+];
+const IMPORTS_TAPE = /(?:require\(|from )["']tape["']/;
 
 let restoreArguments = () => {};
 exports.restoreArguments = () => restoreArguments();
@@ -69,6 +77,43 @@ function mocha(words) {
   return [...without(words, ["--bail", "-b"], ["--reporter", "-R"]), "--reporter", path.join(__dirname, "mocha.cjs")];
 }
 
+function jasmine(words) {
+  const kept = without(words, ["--fail-fast", "--parallel"], ["--reporter"]);
+  const wanted = selection();
+  if (wanted && wanted.length <= MAX_NAMES && wanted.every((test) => test.length > 1)) {
+    kept.push(`--filter=${wanted.map((test) => escaped(test[test.length - 1])).join("|")}`);
+  }
+  return [...kept, `--reporter=${path.join(__dirname, "jasmine.cjs")}`];
+}
+
+function ava(words, script) {
+  require("./ava.cjs").watch(packageOf(script, "ava"));
+  return [...without(words, ["--fail-fast"], []), "--no-fail-fast", ...selectedFiles("ava")];
+}
+
+function tap(words, script) {
+  const output = require("./tap.cjs").watch(packageOf(script, "tap"));
+  const kept = without(words, ["--bail", "-b"], ["--output-file", "-o"]);
+  return [...kept, "--no-bail", `--output-file=${output}`, ...selectedFiles("tap")];
+}
+
+function tape(words, script) {
+  require("./tape.cjs").watch(script);
+  return words;
+}
+
+function packageOf(script, name) {
+  return `${script.slice(0, script.lastIndexOf(`/${name}/`))}/${name}`;
+}
+
+function runnerOf(script) {
+  const found = RUNNERS.find(([pattern]) => pattern.test(script));
+  if (found) return found[1];
+  // As in `node test/index.js`.
+  const isOwnFile = !script.includes("/node_modules/") && /\.[cm]?js$/.test(script) && fs.existsSync(script);
+  return isOwnFile && IMPORTS_TAPE.test(fs.readFileSync(script, "utf8")) ? tape : null;
+}
+
 // From here on, what a test starts is left alone.
 function takeOver() {
   delete process.env.GIT_BOB_RESULTS;
@@ -85,13 +130,13 @@ function hookIn() {
     return takeOver();
   }
   const words = process.argv.slice(2);
-  const runner = RUNNERS.find(([pattern]) => pattern.test(script));
+  const runner = runnerOf(script);
   if (runner && !words.some((word) => NO_TEST_RUN.includes(word))) {
     const end = words.includes("--") ? words.indexOf("--") : words.length;
-    process.argv.splice(2, end, ...runner[1](words.slice(0, end)));
+    process.argv.splice(2, end, ...runner(words.slice(0, end), script));
     // Tests can read the arguments too, so they are put back once the runner has seen them.
     restoreArguments = () => process.argv.splice(2, process.argv.length, ...words);
-    if (runner[1] === jest) setImmediate(restoreArguments);
+    if (runner === jest) setImmediate(restoreArguments);
     return takeOver();
   }
   // For a program such as tsx, which hands these on to Node: see `shim.sh`.

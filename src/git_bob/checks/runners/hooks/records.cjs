@@ -34,4 +34,13 @@ function selection() {
   return JSON.parse(fs.readFileSync(file, "utf8")).map(([name, ...names]) => [path.join(root, name), ...names]);
 }
 
-module.exports = { hooks, recorder, reportPath, selection };
+// The files of this tree that hold a runner's selected tests. None if all are to run.
+function selectedFiles(runner) {
+  const file = path.join(hooks, `selection.${runner}`);
+  if (!fs.existsSync(file)) return [];
+  const root = fs.readFileSync(path.join(hooks, "root"), "utf8").replace(/\n$/, "");
+  const names = JSON.parse(fs.readFileSync(file, "utf8"));
+  return names.map((name) => path.relative(".", path.join(root, name))).filter((name) => fs.existsSync(name));
+}
+
+module.exports = { hooks, recorder, reportPath, selectedFiles, selection };
