@@ -1,5 +1,7 @@
 """Changes that look like another kind than they are. unittest and node:test start fastest, so they run these."""
 
+import json
+
 import pytest
 
 from support.git import Executable
@@ -33,6 +35,43 @@ def javascript(source, fixed, line):
     return base, {"calc.js": fixed, "calc.test.js": f'{head}test("it", () => {{\n  {line};\n}});\n'}
 
 
+def without_single_tests(fixed, line):
+    """As `javascript`, under a runner that git-bob does not know, and that `npm test` starts in two steps."""
+    scripts = {"test": "npm run unit", "unit": "node all.js"}
+    head = 'const assert = require("assert"), calc = require("../calc");\n'
+    base = {
+        ".git-bob.yml": "checks: [npm test]",
+        "package.json": json.dumps({"directories": {"test": "test"}, "scripts": scripts}),
+        "all.js": 'require("./test/say");\n',
+        "calc.js": "exports.say = (options) => 'a';\n",
+        "test/say.js": head,
+    }
+    return base, {"calc.js": fixed, "test/say.js": f"{head}{line};\n"}
+
+
+def with_a_table(base, change):
+    """The same sides, with tests that are made from the rows of a data file."""
+    tests = (
+        'for (const row of require("./test/rows.json")) test(row.said, () => assert.equal(calc.say(row), row.said));'
+    )
+    tests = {"calc.test.js": base["calc.test.js"] + tests}
+    return (
+        base | tests | {"test/rows.json": '[\n{"said": "a"}\n]'},
+        change | tests | {"test/rows.json": '[\n{"loud": true, "said": "A"},\n{"said": "a"}\n]'},
+    )
+
+
+def renamed(old_lines, new_lines):
+    """`add` is mended, and a test that fails for it gives way to one of another name."""
+    old, new = ("\n        ".join(lines) for lines in (old_lines, new_lines))
+    return (
+        {"calc.py": CALC, "test_calc.py": suite(test_old=old)},
+        {"calc.py": MENDED, "test_calc.py": suite(test_new=new)},
+    )
+
+
+ZEROS = ["assert calc.add(0, 0) == 0", "assert calc.add(1, 0) == 1"]
+LOUD = "exports.say = (options) => (options.loud ? 'A' : 'a');\n"
 LOGGED = "def logged(f):\n    def inner(*values):\n        return f(*values)\n    return inner\n\n\n"
 RUNS_SCRIPT = "import subprocess; assert subprocess.getoutput('bin/add') == '5'"
 READS_CASE = suite("name = 'add'", "assert calc.add(2, 3) == int(open(f'cases/{name}.txt').read())")
@@ -62,6 +101,26 @@ CHANGES = {
             "exports.say = (options) => (options.loud ? 'A' : 'a');\n",
             "assert.equal(calc.say({loud: true}), 'A')",
         ),
+    ),
+    "a new option, under an unknown runner": (
+        "tested",
+        without_single_tests(LOUD, "assert.equal(calc.say({loud: true}), 'A')"),
+    ),
+    "a fix, under an unknown runner": (
+        "proven",
+        without_single_tests("exports.say = (options) => 'A';\n", "assert.equal(calc.say({}), 'A')"),
+    ),
+    "a new option in a table of cases": (
+        "tested",
+        with_a_table(*javascript("exports.say = (options) => 'a';\n", LOUD, "")),
+    ),
+    "a renamed test that expects something else": (
+        "tested",
+        renamed([*ZEROS, "assert calc.add(2, 3) == -1"], [*ZEROS, ADDS]),
+    ),
+    "another test in the place of a broken one": (
+        "passes",
+        renamed([*ZEROS, "assert calc.add(2, 3) == -1"], [ZEROS[0], ADDS]),
     ),
     "a wrong type": (
         "proven",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from git_bob.checks import hunks, inspection, reruns
 from git_bob.checks.cautions import cautions
-from git_bob.checks.comparison import Comparison, by_family
+from git_bob.checks.comparison import Comparison
 from git_bob.checks.evidence import Check, Evidence, Finding
 from git_bob.checks.failures import Failures
 from git_bob.checks.reproduction import reproduce
@@ -14,8 +14,10 @@ from git_bob.checks.results import COMMAND, Case, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs, Sandbox
 from git_bob.checks.source.code import language_of
-from git_bob.checks.source.roles import Roles, looks_like_a_test, scripts_in, spelled_out
+from git_bob.checks.source.commands import scripts_in, spelled_out
+from git_bob.checks.source.roles import Roles, looks_like_a_test
 from git_bob.checks.source.split import Split
+from git_bob.checks.successors import with_successors
 from git_bob.checks.suite import Suite, part_of
 from git_bob.core.review import Reproduction
 from git_bob.git.store import Store
@@ -159,7 +161,7 @@ class Checker:
         for finding in reruns.confirmed(self.runs, suite, findings):
             explained = failures.understood(finding) if finding.kind is Kind.PROVES else finding
             understood.append(inspection.inspected(self.runs, split, tripwires, explained))
-        return by_family(understood)
+        return with_successors(split, understood)
 
 
 def _names_its_files(suite: Suite) -> bool:

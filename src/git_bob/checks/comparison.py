@@ -187,26 +187,6 @@ def _failures(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.kind in (Kind.BROKEN, Kind.NEW_FAILING)]
 
 
-def by_family(findings: list[Finding]) -> list[Finding]:
-    """The findings, with the inputs of one test function judged together.
-
-    Where one input fails in its old form and another takes its place, that is a changed expectation.
-    """
-    shows_the_change = (Kind.PROVES, Kind.NEEDS_NEW_NAME)
-    showing = {finding.case.family for finding in findings if finding.kind in shows_the_change}
-    dropped = {finding.case.family for finding in findings if finding.kind is Kind.DROPPED and finding.after.failed}
-    kept = []
-    for finding in findings:
-        family = finding.case.family
-        if finding.kind is Kind.DROPPED and family in dropped and family in showing:
-            kept.append(replace(finding, kind=Kind.CHANGED_EXPECTATION))
-        elif finding.kind in shows_the_change and family in dropped:
-            continue
-        elif finding.kind is not Kind.PASSES_ANYWAY or family not in showing:
-            kept.append(finding)
-    return kept
-
-
 def _status(result: Result | None) -> Status | None:
     return result.status if result else None
 

@@ -11,8 +11,8 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import JAVASCRIPT, language_of
+from git_bob.checks.source.commands import programs_in, spelled_out
 from git_bob.checks.source.embedded import regions
-from git_bob.checks.source.roles import programs_in, spelled_out
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite
 

@@ -1,7 +1,6 @@
 """Which files are tests: those that a runner collects, with their data, helpers and settings."""
 
 import re
-import shlex
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
@@ -33,8 +32,6 @@ _USUAL_NAME = re.compile(
     r"|(?<!la)(?<!con)(?<!at)(?<!fas)(?<!shor)tests?\.(?:c|cc|cpp)$"
 )
 _MANIFEST = re.compile(r"\.(?:toml|cfg|lock|mod)$|(?:^|/)(?:package\.json|CMakeLists\.txt|Makefile)$")
-_INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
-_SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
 
 
 def looks_like_a_test(path: str) -> bool:
@@ -121,51 +118,3 @@ def _test_folder(file: str) -> str:
         if _TEST_FOLDER.fullmatch(folder.name) or str(folder) == "testing":
             return str(folder)
     return ""
-
-
-def words_of(command: str) -> list[str]:
-    """A shell command as words and operators."""
-    lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        return list(lexer)
-    except ValueError:
-        return command.split()
-
-
-def programs_in(command: str) -> list[list[str]]:
-    """The simple commands of a shell command, each without the variables that are set before it."""
-    programs: list[list[str]] = [[]]
-    for word in words_of(command):
-        if word in _SEPARATORS:
-            programs.append([])
-        elif programs[-1] or not re.match(r"\w+=|[!)]$", word):
-            programs[-1].append(word)
-    return [program for program in programs if program]
-
-
-def scripts_in(command: str, files: Files) -> set[str]:
-    """The files that a command starts as programs, itself or through `npm test` or `make test`."""
-    folder = PurePosixPath()
-    scripts = set()
-    for program in programs_in(spelled_out(command, files)):
-        if program[0] == "cd" and program[1:]:
-            folder /= program[1]
-        operands = [word for word in program[1:] if not word.startswith("-")]
-        started = operands[:1] if _INTERPRETER.fullmatch(program[0]) and "-m" not in program else program[:1]
-        scripts |= {str(folder / word) for word in started} & files.paths
-    return scripts
-
-
-def spelled_out(command: str, files: Files) -> str:
-    """A command, followed by what its `npm` script or `make` rule stands for."""
-    lines = [command]
-    for name in re.findall(r"\b(?:npm|pnpm|yarn)(?: run)? ([\w:-]+)", command):
-        script = re.search(rf'"{re.escape(name)}"\s*:\s*"((?:\\.|[^"\\])*)"', files.text("package.json"))
-        if script:
-            lines.append(script[1].replace('\\"', '"'))
-    for name in re.findall(r"\bmake(?: -\w+)* ([\w-]+)", command):
-        rule = re.search(rf"(?m)^{re.escape(name)}\s*:(?!=).*((?:\n\t.*)*)", files.text("Makefile"))
-        if rule:
-            lines += [line.lstrip("\t@-") for line in rule[1].split("\n")]
-    return "\n".join(lines)

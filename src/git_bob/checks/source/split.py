@@ -10,8 +10,9 @@ from git_bob.checks.files import Files
 from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.source.bodies import Span, span_of, spans_in
 from git_bob.checks.source.code import does_the_same, is_prose, language_of, statements, without_comments
+from git_bob.checks.source.commands import scripts_in, spelled_out
 from git_bob.checks.source.embedded import regions, with_tests_of
-from git_bob.checks.source.roles import TEST_SETTINGS, Roles, scripts_in, spelled_out
+from git_bob.checks.source.roles import TEST_SETTINGS, Roles
 from git_bob.core.forge import Change
 
 _IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|use |[\w \t,]+$|\"\S+\"$)|.*\brequire\(")
@@ -121,19 +122,34 @@ class Split:
         return span.of(text if _expects_in_comments(case) else without_comments(file, text))
 
     def code_of(self, case: Case, command: str) -> tuple[str, str]:
-        """A test's file, and its code with the helpers that it names. A command's code is that of its scripts too."""
+        """A test's file, and its code with the helpers that it names.
+
+        Where the runner does not say which test ran, it may be any that the change has written.
+        """
         if case == COMMAND:
             scripts = sorted(scripts_in(command, self.result) & self.roles.scripts)
             texts = [without_comments(path, self.result.text(path)) for path in scripts]
-            return "", "\n".join([spelled_out(command, self.result), *texts])
+            return "", "\n".join([spelled_out(command, self.result), *texts, *self._written_in(self.tests)])
         file = self.file_of(case)
+        if file not in self.result.paths:
+            return file, "\n".join(self._written_in(self.tests))
         span = self.span(case, self.result)
         if case.runner.endswith("doctest"):
             return "", self.body(case, self.result)
         if span:
             return file, self.with_helpers(file, span)
-        # Its name is made at run time, so any code that belongs to no other test may be its own.
-        return file, "\n".join(self._shared_code(file, self.result)) if file in self.result.paths else ""
+        # Its name is made at run time, so any code or data that belongs to no other test may be its own.
+        helpers = [change for change in self.tests if change.path not in self.roles.collected]
+        return file, "\n".join([*self._shared_code(file, self.result), *self._written_in(helpers)])
+
+    def _written_in(self, changes: list[Change]) -> list[str]:
+        """The lines that some changes add, without comments and prose."""
+        lines = []
+        for change in changes:
+            if not is_prose(change.path):
+                old = set(statements(change.path, self.base.text(change.path)))
+                lines += [line for line in statements(change.path, self.result.text(change.path)) if line not in old]
+        return lines
 
     def with_helpers(self, file: str, span: Span) -> str:
         """Some lines of the result without comments, and the definitions of their file that they name."""
