@@ -16,7 +16,7 @@ SPARE_FACTOR = 3
 MAX_NEAR_FILES = 10
 
 # These select tests by name, and cannot be told to run one file.
-_BY_NAME = ("go", "cargo", "ctest", "junit")
+_BY_NAME = ("go", "cargo", "ctest", "junit", "gradle", "julia")
 
 
 @dataclass(frozen=True)

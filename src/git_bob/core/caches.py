@@ -3,6 +3,7 @@
 _CACHES = frozenset(
     {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ipynb_checkpoints", ".hypothesis", ".tox"}
     | {".nox", ".coverage", ".DS_Store", ".eslintcache", ".nyc_output", ".Rhistory", ".virtual_documents"}
+    | {".gradle"}
 )
 DEPENDENCY_FOLDERS = frozenset({".venv", "node_modules"})
 

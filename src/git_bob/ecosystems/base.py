@@ -66,6 +66,9 @@ class Setup(Protocol):
     def set_variable(self, name: str, value: str) -> None:
         """Give commands a variable."""
 
+    def before_commands(self, script: str) -> None:
+        """Have some shell code come before each build, check and command of the model. Their `$TMPDIR` is their own."""
+
     def python(self) -> Python:
         """The interpreter as it is now."""
 

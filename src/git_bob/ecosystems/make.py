@@ -14,6 +14,8 @@ _WRAPPED = {
     r"cargo": r"(?:^|/)Cargo\.toml$",
     r"go test": r"(?:^|/)go\.mod$",
     r"mvn": r"^pom\.xml$",
+    r"gradle": r"^(?:build|settings)\.gradle(?:\.kts)?$",
+    r"(?i)julia": r"^test/runtests\.jl$",
     r"testthat|devtools": r"^tests/testthat/",
     r"ctest": r"^CMakeLists\.txt$",
 }

@@ -3,8 +3,9 @@
 import shlex
 
 from git_bob.ecosystems.base import Setup
+from git_bob.ecosystems.gradle import BUILD_FILES
 from git_bob.ecosystems.project import Project, inside
-from git_bob.ecosystems.toolchain import NeedsToolchain
+from git_bob.ecosystems.toolchain import NeedsToolchain, in_a_copy
 
 # Dependencies and plugins. `dependency:go-offline` misses those that a plugin asks for while it runs.
 _FETCH = "mvn -B -q --fail-at-end -DskipTests test"
@@ -38,7 +39,9 @@ class Maven(NeedsToolchain):
 
     def install(self, project: Project, setup: Setup) -> None:
         if not setup.has(self.program):
-            self.note_absence(setup)
+            # Gradle may run the same tests.
+            if not any(project.has(folder, name) for folder in project.folders_with("pom.xml") for name in BUILD_FILES):
+                self.note_absence(setup)
             return
         # Configured checks may need other plugins, from `~/.m2` or the network. The job's repository would hide both.
         folders = [folder for folder in project.folders_with("pom.xml") if inside(folder, _CHECK) in setup.checks]
@@ -46,8 +49,7 @@ class Maven(NeedsToolchain):
             _use_own_folders(setup)
         for folder in folders:
             fetch = f"{{ {_FETCH}; code=$?; {_ADD_PLACEHOLDERS}; {_FETCH_PROVIDERS} &>/dev/null; exit $code; }}"
-            # In a copy, so that no class of the old code is handed on to the checks.
-            setup.run(f'cd "$(mktemp -d)" && cp -R "$OLDPWD/." . && {inside(folder, fetch)}')
+            setup.run(in_a_copy(inside(folder, fetch)))
 
     def commands(self, project: Project) -> list[str]:
         return [inside(folder, _CHECK) for folder in project.folders_with("pom.xml")]

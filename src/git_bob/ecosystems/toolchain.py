@@ -20,7 +20,7 @@ class NeedsToolchain(Ecosystem):
         raise NotImplementedError
 
     def test(self, project: Project) -> list[str]:
-        if self._is_on_path() or not _has_other_checks(project):
+        if self.is_available(project) or not _has_other_checks(project):
             return self.commands(project)
         return []
 
@@ -30,13 +30,19 @@ class NeedsToolchain(Ecosystem):
             f"Tests that need `{self.program}` cannot run, as it is not on `PATH`. Install it in an earlier step."
         )
 
-    def _is_on_path(self) -> bool:
+    def is_available(self, project: Project) -> bool:
+        """Whether commands will find the program."""
         return shutil.which(self.program) is not None
+
+
+def in_a_copy(command: str) -> str:
+    """A set-up command that runs in a copy of the tree, so that no build of the old code is handed on to the checks."""
+    return f'cd "$(mktemp -d)" && cp -R "$OLDPWD/." . && {command}'
 
 
 def _has_other_checks(project: Project) -> bool:
     for ecosystem in ecosystems_of(project):
-        lacks_its_program = isinstance(ecosystem, NeedsToolchain) and not ecosystem._is_on_path()
+        lacks_its_program = isinstance(ecosystem, NeedsToolchain) and not ecosystem.is_available(project)
         if not lacks_its_program and ecosystem.test(project):
             return True
     return False

@@ -96,6 +96,9 @@ class Installer:
     def set_variable(self, name: str, value: str) -> None:
         self.environment.own_variables[name] = value
 
+    def before_commands(self, script: str) -> None:
+        self.environment.before_commands += f"{script}\n"
+
     def python(self) -> Python:
         if self._inspected is None or self._inspected[0] != self.environment.version:
             self._inspected = (self.environment.version, python.inspect(self.site)[0])

@@ -80,6 +80,8 @@ class Shell:
 
     def run_with(self, spec: CommandSpec, command: str, seconds: float) -> CommandResult:
         """Run a shell command with exactly what `spec` gives it."""
+        if self.environment.folder not in spec.writable:
+            command = self.environment.before_commands + command
         return self.confinement.run(self.environment.prelude + command, spec, seconds)
 
     def built(self, tree: Export) -> Built:

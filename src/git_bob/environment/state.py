@@ -36,6 +36,8 @@ class Environment:
     program_folders: list[Path] = field(default_factory=list)
     import_folders: list[str] = field(default_factory=list)
     own_variables: dict[str, str] = field(default_factory=dict)
+    # Shell code for the commands that cannot write to `folder`.
+    before_commands: str = ""
     # The folders at or in a `node_modules` of which each check gets its own copy.
     private_folders: frozenset[Path] = frozenset()
     # Rises whenever earlier results of checks become void.

@@ -32,7 +32,7 @@ _VARIABLES = (
 _NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "GOPROXY"),
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY"),
-    *("COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER"),
+    *("COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "JULIA_PKG_SERVER"),
 )
 _FIXED = {
     "CI": "true",
@@ -49,7 +49,13 @@ _FIXED = {
     "NPM_CONFIG_UPDATE_NOTIFIER": "false",
 }
 # Without the network, these would try again and again: npm for 70 s.
-_OFFLINE = {"NPM_CONFIG_FETCH_RETRIES": "0", "PIP_RETRIES": "0", "UV_HTTP_RETRIES": "0", "CARGO_NET_RETRY": "0"}
+_OFFLINE = {
+    "NPM_CONFIG_FETCH_RETRIES": "0",
+    "PIP_RETRIES": "0",
+    "UV_HTTP_RETRIES": "0",
+    "CARGO_NET_RETRY": "0",
+    "JULIA_PKG_OFFLINE": "true",
+}
 _MAX_LINKS = 8
 
 
@@ -97,7 +103,12 @@ def _is_runners_toolchain(path: Path) -> bool:
         return False
     temp = Path(env("RUNNER_TEMP")).resolve()
     inside = [folder for folder in (path, *path.parents) if temp in folder.parents]
-    return any(_is_python_prefix(folder) or _is_r_library(folder) or folder.name == "node_modules" for folder in inside)
+    kinds = (_is_python_prefix, _is_r_library, _is_gradle_home)
+    return any(folder.name == "node_modules" or any(is_kind(folder) for is_kind in kinds) for folder in inside)
+
+
+def _is_gradle_home(folder: Path) -> bool:
+    return any(folder.glob("lib/gradle-launcher-*.jar"))
 
 
 def _is_r_library(folder: Path) -> bool:
@@ -155,6 +166,8 @@ def _installation(programs: Path) -> list[Path]:
     # Maven, without the `settings.xml` in which it keeps passwords.
     if (programs / "m2.conf").exists():
         found += [prefix / "boot", prefix / "conf/logging"]
+    if (programs / "julia").exists():
+        found.append(prefix / "share/julia")
     # Only a whole installation is shown whole: ~/.local and ~/.cargo also hold credentials.
     if prefix.name != ".local" and (_is_python_prefix(prefix) or _is_go_root(prefix)):
         found.append(prefix)

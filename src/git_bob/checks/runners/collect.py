@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import NO_TESTS, Run, Status
-from git_bob.checks.runners import cargo, go, jest, junit, records
+from git_bob.checks.runners import cargo, go, gradle, jest, junit, records
 from git_bob.checks.runners.report import Report, Unreadable
 from git_bob.core.text import clip, duration, printable
 from git_bob.sandbox.process import CommandResult
@@ -64,6 +64,8 @@ def _enter(file: Path, inside_root: str, files: Files, report: Report) -> None:
             junit.read(data, "ctest" if kind == "ctest" else "junit", files, report)
         elif kind == "records":
             records.read(_relative(text, inside_root), report)
+        elif kind == "gradle":
+            gradle.read(_relative(text, inside_root), files, report)
         elif kind in ("jest", "vitest"):
             jest.read(_relative(text, inside_root), kind, report)
         else:

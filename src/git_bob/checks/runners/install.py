@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from git_bob.checks.results import Case
+from git_bob.checks.runners import gradle
 
 # Comes before the command.
 START = '. "$TMPDIR/git-bob/start.sh"; '
@@ -14,13 +15,13 @@ START = '. "$TMPDIR/git-bob/start.sh"; '
 MAX_NAMES = 500
 
 _HOOKS = Path(__file__).parent / "hooks"
-_SHIMMED = ("python", "python3", "pytest", "coverage", "node", "go", "cargo", "ctest")
+_SHIMMED = ("python", "python3", "pytest", "coverage", "node", "go", "cargo", "ctest", "julia")
 
 
 def install_hooks(tmp: Path, selection: Collection[Case] | None) -> Path:
     """Fill a command's temporary folder, and give the hooks' folder in it. Without a selection, all tests run."""
     folder = tmp / "git-bob"
-    for name, pattern in (("python", "[a-z]*.py"), ("node", "*.cjs")):
+    for name, pattern in (("python", "[a-z]*.py"), ("node", "*.cjs"), ("gradle", "*.gradle"), ("julia", "*.jl")):
         (folder / name).mkdir(parents=True)
         for file in _HOOKS.glob(pattern):
             shutil.copyfile(file, folder / name / file.name)
@@ -54,6 +55,8 @@ def _selections(cases: Collection[Case]) -> dict[str, str]:
         texts["json"] = json.dumps([[case.file, *case.names] for case in cases])
     for runner in ("ava", "tap"):
         texts[runner] = json.dumps(sorted({case.file for case in cases if case.runner == runner}))
+    if all(case.file and case.runner == "gradle" for case in cases):
+        texts["gradle"] = "".join(f"{gradle.class_of(case)}\n" for case in cases)
     for kind, runner in (("go", "go"), ("cargo", "cargo"), ("ctest", "ctest"), ("node", "node:test")):
         own = [case for case in cases if case.runner == runner or case.runner.startswith(f"{runner} ")]
         if not own or len(own) > MAX_NAMES or any(case.runner != runner or not case.names for case in own):

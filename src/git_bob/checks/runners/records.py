@@ -1,4 +1,4 @@
-"""Reading what the hooks for the runners of Python and Node write: one JSON object a line."""
+"""Reading what the hooks for the runners of Python, Node and Julia write: one JSON object a line."""
 
 import json
 from typing import Any
@@ -42,6 +42,9 @@ def _enter(records: list[dict[str, Any]], report: Report) -> None:
     # mocha plans the tests that `--grep` leaves out, and those after a hook that failed. So does tape, with `only`.
     if ended and runner in ("mocha", "tape"):
         return
+    # Of the test sets that were open at a crash, the innermost was running.
+    if runner == "julia":
+        waiting = dict(list(waiting.items())[-1:])
     for case, status in waiting.items():
         report.add(Result(case, status))
     if waiting or not ended:

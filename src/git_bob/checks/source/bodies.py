@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from git_bob.checks.results import Case
-from git_bob.checks.source import embedded
+from git_bob.checks.source import embedded, julia
 from git_bob.checks.source.code import (
     JAVASCRIPT,
     end_of_brackets,
@@ -19,20 +20,27 @@ _JS_CALL = re.compile(r"\b(?:[xf]?(?:describe|it|test)|context|suite|specify)(?:
 _R_CALL = re.compile(r"(?<![\w.$])(?:test_that|describe|it)\s*\((?:\s*desc\w*\s*=)?")
 _TITLE = re.compile(r"""\s*(["'`])((?:\\.|(?!\1).)*)\1""", re.DOTALL)
 _FUNCTION = re.compile(r"\b(?:func|fn|fun|void|function)\s+(\w+)\s*\([^{};]*\{")
+# Kotlin and Spock name a function with a sentence.
+_SENTENCE = re.compile(r"""\b(?:fun|def|void)\s+([`"'])(.+?)\1\s*\([^{};]*\{""")
 # Languages in which a test is a call with a title.
 _TITLED = {"r": _R_CALL, **dict.fromkeys(JAVASCRIPT, _JS_CALL)}
 
 
 @dataclass(frozen=True)
 class Span:
-    """Whole lines of a file, counted from 1."""
+    """Whole lines of a file, counted from 1. Those of the `inner` tests are not its own."""
 
     first: int
     last: int
+    inner: tuple["Span", ...] = ()
 
     def of(self, text: str) -> str:
         """These lines of a text."""
-        return "\n".join(_lines(text)[self.first - 1 : self.last])
+        lines = _lines(text)[self.first - 1 : self.last]
+        for span in self.inner:
+            for number in range(max(span.first, self.first + 1), min(span.last + 1, self.last)):
+                lines[number - self.first] = ""
+        return "\n".join(lines)
 
 
 def span_of(case: Case, text: str) -> Span | None:
@@ -42,9 +50,13 @@ def span_of(case: Case, text: str) -> Span | None:
     if case.runner.endswith("doctest"):
         return _doctest(case, text)
     names = case.family.names
-    if language_of(case.file) not in ("python", *_TITLED):
-        names = (names[-1].rpartition("::")[2].partition("(")[0],)
     spans = spans_in(case.file, text)
+    if language_of(case.file) == "julia":
+        return _testset(names, spans)
+    if language_of(case.file) not in ("python", *_TITLED):
+        # A runner may add the types of the parameters, or the number of an input.
+        function = re.split(r"[(\[]", names[-1].rpartition("::")[2])[0]
+        names = names[-1:] if names[-1:] in spans else (function,)
     if names in spans:
         return spans[names]
     # A test can be inherited, or stand in a group whose name is made at run time.
@@ -59,7 +71,7 @@ def tests_in(path: str, text: str) -> dict[str, list[str]]:
     groups = {names[:-1] for names in spans}
     found = {}
     for names, span in spans.items():
-        if names not in groups and (language_of(path) in _TITLED or "test" in names[-1].lower()):
+        if names not in groups and (language_of(path) in (*_TITLED, "julia") or "test" in names[-1].lower()):
             found["::".join(names)] = span.of(code).split()
     return found
 
@@ -67,6 +79,14 @@ def tests_in(path: str, text: str) -> dict[str, list[str]]:
 def _has_group(spans: dict[tuple[str, ...], Span], names: tuple[str, ...]) -> bool:
     """Whether the test's own group is written out with tests, so that a namesake elsewhere is another test."""
     return any(other[:-1] == names[:-1] for other in spans)
+
+
+def _testset(names: tuple[str, ...], spans: dict[tuple[str, ...], Span]) -> Span | None:
+    """The test set whose titles fit most of the names, and most exactly."""
+    fitting = [titles for titles in spans if julia.is_named(titles, names)]
+    if not fitting:
+        return None
+    return spans[max(fitting, key=lambda titles: (len(titles), titles[-1] == names[-1]))]
 
 
 def _doctest(case: Case, text: str) -> Span | None:
@@ -94,7 +114,12 @@ def spans_in(path: str, text: str) -> dict[tuple[str, ...], Span]:
     bare = skeleton(path, text)
     if language in _TITLED:
         return _titled_spans(text, bare, _TITLED[language])
+    if language == "julia":
+        return _julia_spans(text, bare)
     spans: dict[tuple[str, ...], Span] = {}
+    if language in ("kotlin", "groovy"):
+        for function in _SENTENCE.finditer(without_comments(path, text)):
+            spans[function[2],] = _span(text, function.start(), end_of_brackets(bare, function.end() - 1))
     for function in _FUNCTION.finditer(bare):
         span = _span(text, function.start(), end_of_brackets(bare, function.end() - 1))
         # Rust's modules can each have a test of the same name.
@@ -124,6 +149,21 @@ def _titled_spans(text: str, bare: str, calls: re.Pattern[str]) -> dict[tuple[st
         names = tuple(name for name, _ in open_groups)
         span = _span(text, call.start(), end)
         spans[names] = Span(spans.get(names, span).first, span.last)
+    return spans
+
+
+def _julia_spans(text: str, bare: str) -> dict[tuple[str, ...], Span]:
+    places: dict[tuple[str, ...], list[Span]] = {}
+    open_sets: list[julia.Block] = []
+    for block in julia.testsets_in(text, bare):
+        open_sets = [*(outer for outer in open_sets if outer.end > block.start), block]
+        titles = tuple(outer.title for outer in open_sets)
+        places.setdefault(titles, []).append(_span(text, block.start, block.end))
+    spans = {}
+    for titles, own in places.items():
+        inner = [span for other, found in places.items() if other[:-1] == titles for span in found]
+        between = [Span(one.last + 1, following.first - 1) for one, following in pairwise(own)]
+        spans[titles] = Span(own[0].first, own[-1].last, (*inner, *between))
     return spans
 
 

@@ -21,6 +21,7 @@ _SUFFIXES = {
     "java": ".java",
     "kotlin": ".kt",
     "scala": ".scala",
+    "groovy": ".groovy",
     "csharp": ".cs",
     "swift": ".swift",
     "ruby": ".rb",

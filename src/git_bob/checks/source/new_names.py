@@ -35,17 +35,21 @@ _MISSING = re.compile(
             r"(?:Cannot find module|Failed to (?:load url|resolve import)) ['\"]?(?:[^\s'\"]*/)?([\w-]+)",
             r"(?:unrecognized arguments:|[Nn]o such (?:option|command):?|[Uu]nknown (?:option|command):?"
             r"|invalid choice:) ['\"`]?-*([\w-]+)",
-            r"could not find function \"([\w.]+)\"|UndefVarError: `?(\w+)|undefined method [`'](\w+)",
+            r"could not find function \"([\w.]+)\"|undefined method [`'](\w+)",
+            r"UndefVarError: `?@?(\w+)|unsupported keyword arguments? \"(\w+)|type [\w.]+ has no field `?(\w+)",
+            r"ArgumentError: Package (\w+) not found",
             r"object '([\w.]+)' not found|'([\w.]+)' is not an exported object|unused arguments? \(([\w.]+) =",
             r"([\w-]+): command not found",
         )
     ),
     re.MULTILINE,
 )
+_NO_METHOD = re.compile(r"MethodError: (?:no method matching [(:]*(?:\w+\.)*([^\s(){]+)|Cannot `(convert)`)")
 _NO_SUCH_FILE = re.compile(r"No such file|ENOENT|can't open file|cannot open|does not exist")
 _COMPILE_ERROR = re.compile(
     r"error TS\d+|\bTS\d{4}:|error\[E\d+\]|\.go:\d+:\d+: |\[build failed\]|undefined reference to|cannot find symbol"
-    r"|COMPILATION ERROR|\.(?:c|cc|cpp|cxx|h|hpp|java|kt|cs|swift)[:(]\d+[:,]?\d*\)?:? (?:fatal )?error"
+    r"|COMPILATION ERROR|Compilation (?:failed|error)"
+    r"|\.(?:c|cc|cpp|cxx|h|hpp|java|kt|cs|swift)[:(]\d+[:,]?\d*\)?:? (?:fatal )?error"
 )
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)|([\w./@+-]+\.\w+):(\d+)')
 _DECLARED = re.compile(
@@ -63,6 +67,9 @@ _JS_SIGNATURE = re.compile(
     re.MULTILINE,
 )
 _R_SIGNATURE = re.compile(r"(?m)^([\w.]+)\s*(?:<-|=)\s*function\s*\(")
+_JULIA_SIGNATURE = re.compile(
+    r"(?m)^[ \t]*(?:@[\w.]+ +)*(?:function +(?:\w+\.)*(\w+)!?\(|(?:\w+\.)*(\w+)!?\((?=.*\)[^=\n]*=(?!=)))"
+)
 _JS_BODY = re.compile(r"\s*(?::[^=;]*?)?(?:=>|\{)")
 _JS_EXPORTS = re.compile(r"(?:\bexports\s*=|\bexport)\s*\{([^{}]*)\}")
 
@@ -133,6 +140,8 @@ def names_in(path: str, text: str) -> Names:
         _add_javascript(bare, names)
     elif language_of(path) == "r":
         _add_r(bare, names)
+    elif language_of(path) == "julia":
+        _add_julia(bare, names)
     return names
 
 
@@ -184,6 +193,16 @@ def _add_r(bare: str, names: Names) -> None:
         names.parameters |= {(function, parameter) for parameter in parameters if parameter != "..."}
         if "..." not in parameters:
             names.arity[function] = len(parameters)
+
+
+def _add_julia(bare: str, names: Names) -> None:
+    names.definitions.update(re.findall(r"\b(?:macro|module) +(\w+)", bare))
+    for signature in _JULIA_SIGNATURE.finditer(bare):
+        function = signature[1] or signature[2]
+        names.definitions.add(function)
+        keywords = ",".join(_arguments(bare, signature.end() - 1)).partition(";")[2]
+        for keyword in _arguments(f"({keywords})", 0):
+            names.parameters.update((function, name) for name in re.findall(r"^\s*(\w+)\b(?!\.)", keyword))
 
 
 def _arguments(bare: str, opening: int) -> list[str]:
@@ -244,6 +263,10 @@ def name_reported_missing(message: str, code: str, in_source: bool, new: NewName
         asked = re.search(rf"\b{re.escape(name)}\b", code)
         if not in_source or (asked and ("()" not in match[0] or name in gaining)):
             return name
+    # In Julia, a function that the test calls with new types or further arguments is as good as a new one.
+    no_method = _NO_METHOD.search(message)
+    if no_method and not in_source:
+        return no_method[1] or no_method[2]
     if _NO_SUCH_FILE.search(message):
         for path in sorted(new.paths):
             name = PurePosixPath(path).name
@@ -260,15 +283,16 @@ def new_name_used(path: str, code: str, new: NewNames, unheard_of: set[str]) -> 
     bare = skeleton(path, code)
     for name in sorted(new.definitions):
         as_text = re.search(rf"""["']{name}["']""", code) and re.search(r"attr|dir\(|__|Property|\bin\b|keys", code)
+        as_symbol = re.search(rf"\b(?:isdefined|hasproperty|hasfield)\(.*:{name}\b|:{name}!? +(?:in|∈) ", code)
         is_local = re.search(rf"\b(?:def|function|class) {name}\b|(?<!\.)\b{name}\s*:?=(?!=)", bare)
         used = re.search(rf"\.{name}\b" if is_local else rf"\b{name}\b", bare)
-        if as_text or (name in unheard_of and used):
+        if as_text or as_symbol or (name in unheard_of and used):
             return name
     for name in sorted(new.keys & unheard_of):
         if re.search(rf"\.{name}\b(?!\()", bare):
             return name
     for function, name in sorted(new.parameters):
-        if re.search(rf"\b{function}\b", code) and re.search(rf"""[(,]\s*{name}\s*=(?!=)|["']{name}["']""", code):
+        if re.search(rf"\b{function}\b", code) and re.search(rf"""[(,;]\s*{name}\s*=(?!=)|["']{name}["']""", code):
             return name
     for name in sorted(new.options):
         if re.search(rf"""[(,{{]\s*["']?{name}["']?\s*[=:]|--{name}\b""", code):

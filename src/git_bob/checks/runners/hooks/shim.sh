@@ -110,6 +110,27 @@ run_node() {
   go_on $?
 }
 
+run_julia() {
+  local hook=--load=$GIT_BOB_HOOKS/julia/start.jl toolchain=() options=() word
+  if [[ ${1:-} == +* ]]; then
+    toolchain=("$1")
+    shift
+  fi
+  if [[ $* == *'Pkg.test('* && $* != *julia_args* ]]; then
+    # Pkg runs the tests in a process of their own.
+    for word; do
+      options+=("${word/'Pkg.test('/'Pkg.test(julia_args=[ENV["GIT_BOB_JULIA_HOOK"]], '}")
+    done
+  elif [[ $* == *runtests.jl* || " $*" == *' test/'*.jl* ]]; then
+    options=("$hook" "$@")
+  else
+    exec julia "${toolchain[@]}" "$@"
+  fi
+  unset GIT_BOB_RESULTS
+  GIT_BOB_JULIA_HOOK=$hook GIT_BOB_JULIA_RECORDS=$report julia "${toolchain[@]}" "${options[@]}"
+  go_on $?
+}
+
 run_python() {
   # As in `PYTHONPATH=src pytest`.
   if [[ ${PYTHONPATH:-} != "$GIT_BOB_HOOKS/python"* ]]; then
@@ -120,6 +141,6 @@ run_python() {
 }
 
 case $program in
-  go | cargo | ctest | node) "run_$program" "$@" ;;
+  go | cargo | ctest | node | julia) "run_$program" "$@" ;;
   *) run_python "$@" ;;
 esac
