@@ -48,15 +48,15 @@ def test_the_python_that_a_project_asks_for_is_used(repo):
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
-@pytest.mark.parametrize(("engines", "is_switched"), [("^14.2", True), (">=14", False)])
+@pytest.mark.parametrize(("engines", "is_switched"), [("^16.2", True), (">=16", False)])
 def test_the_node_that_a_project_asks_for_is_used(repo, engines, is_switched):
-    node = repo.folder / "tools/node/14.21.3/x64/bin/node"
+    node = repo.folder / "tools/node/16.20.2/x64/bin/node"
     node.parent.mkdir(parents=True)
-    node.write_text("#!/bin/sh\necho the stand-in for Node 14\n")
+    node.write_text("#!/bin/sh\necho the stand-in for Node 16\n")
     node.chmod(0o755)
     repo.commit({"package.json": json.dumps({"engines": {"node": engines}, "scripts": {"test": "true"}})})
     said = output(repo, "node --version", env={"RUNNER_TOOL_CACHE": str(repo.folder / "tools")})
-    assert said.startswith("the stand-in for Node 14") == is_switched
+    assert said.startswith("the stand-in for Node 16") == is_switched
 
 
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")

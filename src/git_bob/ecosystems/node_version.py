@@ -10,8 +10,8 @@ from git_bob.ecosystems import conda
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import Project, table
 
-# Older ones cannot load the hooks that report single tests.
-OLDEST_MAJOR = 14
+# An older one brings npm 6, which reads no current lock file, and runs no install script in the sandbox.
+OLDEST_MAJOR = 16
 _MAJOR = re.compile(r"v?(\d+)(?:\.[\dx*]+)*")
 _MATRIX_KEY = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
 _RUNS_TESTS = re.compile(r"\b(?:tests?|jest|vitest|mocha|ava|tap)\b")
