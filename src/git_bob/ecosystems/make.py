@@ -4,12 +4,12 @@ import re
 
 from git_bob.ecosystems.base import Ecosystem
 from git_bob.ecosystems.project import Project
-from git_bob.ecosystems.python.suites import PYTEST_FILES
+from git_bob.ecosystems.python.suites import test_commands
 
-_RULE = re.compile(r"(?m)^(test|check)\s*:(?!=).*(?:\n\t.*)*")
+_LINTER = re.compile(r"\b(?:pre-commit|ruff|flake8|pylint|black|isort|mypy|eslint|prettier|golangci-lint)\b")
+_PYTHON_RUNNER = r"pytest|tox|manage\.py test|runtests\.py"
 # What a rule runs, and the files by which another ecosystem runs the same tests.
 _WRAPPED = {
-    r"pytest|tox": PYTEST_FILES,
     r"npm|yarn": r"^package\.json$",
     r"cargo": r"(?:^|/)Cargo\.toml$",
     r"go test": r"(?:^|/)go\.mod$",
@@ -28,10 +28,34 @@ class Make(Ecosystem):
         return project.has("Makefile")
 
     def test(self, project: Project) -> list[str]:
-        rule = _RULE.search(project.text("Makefile"))
-        if not rule:
-            return []
-        for tool, files in _WRAPPED.items():
-            if re.search(tool, rule[0]) and project.matching(files):
-                return []
-        return [f"make {rule[1]}"]
+        for target in ("test", "check"):
+            recipes = _recipes_for(target, project.text("Makefile"))
+            if recipes:
+                return [f"make {target}"] if _adds_tests(recipes, project) else []
+        return []
+
+
+def _recipes_for(target: str, makefile: str) -> list[str]:
+    """The commands of a target's rule, and then those of each rule that it depends on."""
+    targets = [target]
+    recipes = []
+    for name in targets:
+        rule = re.search(rf"(?m)^{re.escape(name)}\s*:(?!=)([^#\n]*).*((?:\n\t.*)*)", makefile)
+        if rule:
+            recipes.append(rule[2].strip())
+            targets += [other for other in rule[1].split() if other not in targets]
+    return recipes
+
+
+def _adds_tests(recipes: list[str], project: Project) -> bool:
+    """Whether a target may do more than lint, or start what is a check already."""
+    if _wraps_another_check(recipes[0], project):
+        return False
+    commands = [line for recipe in recipes for line in recipe.splitlines()]
+    return not commands or not all(_LINTER.search(line) or _wraps_another_check(line, project) for line in commands)
+
+
+def _wraps_another_check(recipe: str, project: Project) -> bool:
+    if re.search(_PYTHON_RUNNER, recipe) and test_commands(project):
+        return True
+    return any(re.search(tool, recipe) and project.matching(files) for tool, files in _WRAPPED.items())

@@ -7,7 +7,7 @@ from git_bob.ecosystems.project import Project, inside, is_ours
 
 PYTEST = "python3 -m pytest -q"
 
-PYTEST_FILES = r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$"
+_PYTEST_FILES = r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$"
 _UNITTEST_FILES = r"(?:^|/)test[^/]*\.py$"
 _SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini", "pytest.toml")
 # pytest does not start if its settings hold an option of a plugin that is missing.
@@ -25,7 +25,7 @@ def test_commands(project: Project) -> list[str]:
     django = _django_command(project)
     if django:
         return [django]
-    if project.matching(PYTEST_FILES, "test") or "python_files" in _settings(project):
+    if project.matching(_PYTEST_FILES, "test") or "python_files" in _settings(project):
         return [PYTEST]
     for path in filter(is_ours, project.matching(_UNITTEST_FILES, "test")):
         if "TestCase" in project.text(path):
