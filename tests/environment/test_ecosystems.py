@@ -33,6 +33,28 @@ DECLARATIONS = {
         },
         ["a", "b"],
     ),
+    "what tests import from other extras": (
+        {
+            "pyproject.toml": PROJECT + 'optional-dependencies = {io = ["PyYAML>=6", "a", "b"], all = ["w[io]"]}\n',
+            "tests/test_io.py": "import w\nimport yaml\n\ntry:\n    import a\nexcept ImportError:\n    pass\n",
+        },
+        ["PyYAML>=6"],
+    ),
+    "uv's options in the workflow": (
+        {
+            "pyproject.toml": PROJECT + 'optional-dependencies = {x = ["a"], y = ["b"]}\n'
+            '[dependency-groups]\nci = ["c"]\ndocs = ["d"]\n',
+            ".github/workflows/ci.yml": workflow("uv sync --extra x --group=ci", "uv run pytest"),
+        },
+        ["a", "c"],
+    ),
+    "all extras in the workflow": (
+        {
+            "pyproject.toml": PROJECT + 'optional-dependencies = {x = ["a"], y = ["b"]}\n',
+            ".github/workflows/ci.yml": workflow("uv run --all-extras pytest"),
+        },
+        ["a", "b"],
+    ),
     "dev alone": ({"pyproject.toml": PROJECT + '[dependency-groups]\ndev = ["c"]\n'}, ["c"]),
     "dev beside tox": (
         {"pyproject.toml": '[dependency-groups]\ndev = ["c"]\n', "tox.ini": "[testenv]\ndeps = pytest\n"},

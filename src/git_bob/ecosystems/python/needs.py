@@ -10,6 +10,7 @@ from packaging.dependency_groups import resolve_dependency_groups
 
 from git_bob.ecosystems.project import Project, is_ours, join, strings, table
 from git_bob.ecosystems.python import workflows
+from git_bob.ecosystems.python.imports import imported_by_tests
 from git_bob.ecosystems.python.requirements import lines_of, name_of, parse
 
 MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
@@ -80,6 +81,7 @@ def _needs_in(project: Project, folder: str) -> Needs:
     if folder == ".":
         _add_workflow(project, needs)
     _follow_extras(pyproject, needs)
+    _add_imported(project, needs)
     _set_members_apart(project, needs)
     needs.requirements = list(dict.fromkeys(filter(parse, needs.requirements)))
     needs.files = [file for file in dict.fromkeys(needs.files) if project.has(file)]
@@ -199,6 +201,10 @@ def _add_workflow(project: Project, needs: Needs) -> None:
     installs = workflows.installs_for_tests(project)
     needs.files += installs.files
     needs.extras += installs.extras
+    pyproject = project.data("pyproject.toml")
+    if installs.has_all_extras:
+        needs.extras += table(pyproject, "project", "optional-dependencies")
+    _add_groups(table(pyproject, "dependency-groups"), installs.groups, needs)
     declared = set(map(name_of, needs.all_requirements(project)))
     needs.requirements += [text for text in installs.requirements if name_of(text) not in declared]
 
@@ -218,6 +224,18 @@ def _follow_extras(pyproject: dict[str, Any], needs: Needs) -> None:
         for extra in sorted(requirement.extras - set(needs.extras)):
             needs.extras.append(extra)
             waiting += strings(declared.get(name_of(extra)))
+
+
+def _add_imported(project: Project, needs: Needs) -> None:
+    """Add what tests import from the extras and groups that nothing else has asked for."""
+    pyproject = project.data(needs.folder, "pyproject.toml")
+    lists = [
+        *table(pyproject, "project", "optional-dependencies").values(),
+        *table(pyproject, "dependency-groups").values(),
+    ]
+    declared = [text for items in lists for text in strings(items)]
+    known = {needs.name, *map(name_of, needs.all_requirements(project))}
+    needs.requirements += imported_by_tests(project, [text for text in declared if name_of(text) not in known])
 
 
 def _set_members_apart(project: Project, needs: Needs) -> None:

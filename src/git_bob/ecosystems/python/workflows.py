@@ -1,4 +1,4 @@
-"""What a repository's own CI installs with pip before it runs the tests."""
+"""What a repository's own CI installs before it runs the tests."""
 
 import re
 import shlex
@@ -9,6 +9,7 @@ from git_bob.ecosystems.python.requirements import name_of, parse
 
 _RUNS_TESTS = re.compile(r"(?m)^(?!.*\binstall\b).*\b(?:pytest|unittest|manage\.py test|make test)\b")
 _PIP_INSTALL = re.compile(r"\bpip3? install ([^;&|\n]*)")
+_SYNC = re.compile(r"\b(?:uv (?:sync|run)|poetry (?:install|sync)) ([^;&|\n]*)")
 _WITH_A_VALUE = {"-c", "--constraint", "-f", "--find-links", "--group", "--only-binary", "--no-binary", "--python"}
 # Tools of the CI itself, which no test imports.
 _NOT_FOR_TESTS = {
@@ -19,18 +20,22 @@ _NOT_FOR_TESTS = {
 
 @dataclass
 class Installs:
-    """Packages by name, requirements files, and extras of the project itself."""
+    """Packages by name, requirements files, and extras and dependency groups of the project itself."""
 
     requirements: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     extras: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    has_all_extras: bool = False
 
 
 def installs_for_tests(project: Project) -> Installs:
     """What the first job that runs Python's tests installs. Steps under a condition are left out."""
     installs = Installs()
-    script = next(filter(_RUNS_TESTS.search, _scripts(project)), "")
-    for arguments in _PIP_INSTALL.findall(script.replace("\\\n", " ")):
+    script = next(filter(_RUNS_TESTS.search, _scripts(project)), "").replace("\\\n", " ")
+    for arguments in _SYNC.findall(script):
+        _add_synced(arguments, installs)
+    for arguments in _PIP_INSTALL.findall(script):
         # A name from another index may be a stranger's package on this one.
         if not re.search(r"index-url|(?:^|\s)-i\s", arguments):
             _add(arguments, installs)
@@ -54,6 +59,14 @@ def _scripts(project: Project) -> list[str]:
     return scripts
 
 
+def _add_synced(arguments: str, installs: Installs) -> None:
+    """The options of uv and Poetry."""
+    if "--all-extras" in arguments.split():
+        installs.has_all_extras = True
+    installs.extras += re.findall(r"(?<!\S)(?:--extras?|-E)[ =]([\w.-]+)", arguments)
+    installs.groups += re.findall(r"--group[ =]([\w.-]+)", arguments)
+
+
 def _add(arguments: str, installs: Installs) -> None:
     try:
         words = shlex.split(re.sub(r"\$\{\{.*?\}\}", "$VALUE", arguments), comments=True)
@@ -63,6 +76,8 @@ def _add(arguments: str, installs: Installs) -> None:
         own = re.fullmatch(r"\./?\[([\w, .-]+)\]", word)
         if previous in ("-r", "--requirement"):
             installs.files.append(join(word))
+        elif previous == "--group":
+            installs.groups.append(word)
         elif own:
             installs.extras += re.findall(r"[\w.-]+", own[1])
         elif previous not in _WITH_A_VALUE and parse(word) and name_of(word) not in _NOT_FOR_TESTS:
