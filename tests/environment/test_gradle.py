@@ -11,6 +11,7 @@ from git_bob.checks.results import Case, Status
 from git_bob.checks.runners import gradle
 from git_bob.checks.runners.report import Report
 from git_bob.checks.source.bodies import span_of
+from git_bob.checks.source.new_names import NewNames, name_reported_missing
 from git_bob.ecosystems import Project
 from git_bob.ecosystems.registry import usual_checks
 from git_bob.sandbox import host
@@ -164,6 +165,18 @@ def test_a_task_without_an_end_has_lost_results(last, statuses):
 def test_a_tests_code_is_found_by_the_name_that_gradle_gives(file, name, line):
     span = span_of(Case("A", (name,), file=file), f"class A {{\n  {line}\n    check()\n  }}\n}}\n")
     assert (span.first, span.last) == (2, 4)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "groovy.lang.MissingMethodException: No signature of method: static calc.Calc.one() is applicable for",
+        "groovy.lang.MissingPropertyException: No such property: one for class: calc.Calc",
+        "java.lang.NoSuchMethodException: calc.Calc.one()",
+    ],
+)
+def test_groovy_and_reflection_miss_a_new_name_only_when_they_run(message):
+    assert name_reported_missing(message, "Calc.one()", False, NewNames()) == "one"
 
 
 @pytest.mark.parametrize(

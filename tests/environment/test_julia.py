@@ -177,6 +177,16 @@ def test_a_new_name_is_seen_where_the_failure_does_not_say_it(code, name, new):
 
 
 @pytest.mark.parametrize(
+    ("old", "addition"),
+    [("struct Sum\n    a::Int\n%send\n", "    b\n"), ("function Sum(\n    a,\n%s)\nend\n", "    b,\n")],
+)
+def test_a_further_field_or_argument_makes_a_method_new(old, addition):
+    new = NewNames()
+    new.add("src/Calc.jl", old % "", old % addition)
+    assert new.has("Sum")
+
+
+@pytest.mark.parametrize(
     ("files", "ending"),
     [
         (PACKAGE, "Pkg.test()'"),

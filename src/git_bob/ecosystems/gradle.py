@@ -42,16 +42,20 @@ allprojects { project ->
 }
 """
 # A command's own Gradle home. The wrapper and the toolchains write locks beside what they have downloaded.
+# It starts with the compiled build scripts, which are keyed by content, and with nothing that trusts a file's time.
 _OWN_HOME = """\
 export GRADLE_USER_HOME="$TMPDIR/gradle"
 [ ! -d {shared}/caches/modules-2 ] || export GRADLE_RO_DEP_CACHE={shared}/caches
 [ -d "$GRADLE_USER_HOME" ] || (
-  mkdir -p "$GRADLE_USER_HOME/init.d" && cd {shared} && cp gradle.properties "$GRADLE_USER_HOME" &&
+  mkdir -p "$GRADLE_USER_HOME/init.d" && cd {shared} && cp gradle.properties "$GRADLE_USER_HOME" || exit
   for download in wrapper/dists/*/*/*/ wrapper/dists/*/*/*.ok jdks/*/; do
     download=${{download%/}}
     [ ! -e "$download" ] || {{
       mkdir -p "$GRADLE_USER_HOME/${{download%/*}}" && ln -s "$PWD/$download" "$GRADLE_USER_HOME/$download"
     }}
+  done
+  for cache in caches/jars-* caches/transforms-* caches/*/{{generated-gradle-jars,*-dsl,transforms}}; do
+    [ ! -d "$cache" ] || {{ mkdir -p "$GRADLE_USER_HOME/${{cache%/*}}" && cp -Rp "$cache" "$GRADLE_USER_HOME/$cache"; }}
   done
 ) &>/dev/null"""
 

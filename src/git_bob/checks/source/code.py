@@ -99,6 +99,20 @@ def end_of_brackets(bare: str, opening: int) -> int:
     return len(bare)
 
 
+def arguments_at(bare: str, opening: int) -> list[str]:
+    """What stands between a pair of brackets, cut at its own commas."""
+    inside = bare[opening + 1 : end_of_brackets(bare, opening) - 1]
+    arguments = [""]
+    depth = 0
+    for character in inside:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            arguments.append("")
+        else:
+            arguments[-1] += character
+    return arguments if arguments[-1].strip() else arguments[:-1]
+
+
 @lru_cache(maxsize=64)
 def _blanked(language: str, text: str) -> tuple[str, str]:
     if not language:

@@ -1,8 +1,10 @@
-"""Finding the test sets in Julia code."""
+"""Finding the test sets and the definitions in Julia code."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from git_bob.checks.source.code import arguments_at
 
 _TESTSET = re.compile(r"@(?:safe)?test(?:set|item)\b")
 _TOKEN = re.compile(r"[][(){}]|(?<![\w.:@])[a-z]+(?: type)?(?![\w!])|\n")
@@ -10,6 +12,10 @@ _OPENS = {"begin", "for", "while", "if", "let", "function", "macro", "do", "try"
 _OPENS |= {"baremodule", "abstract type", "primitive type"}
 _TITLE = re.compile(r'"((?:\\.|\$\((?:[^()]|\([^()]*\))*\)|[^"\\])*)"')
 _INTERPOLATION = re.compile(r"(?<!\\)\$(?:\w+|\((?:[^()]|\([^()]*\))*\))")
+_SIGNATURE = re.compile(
+    r"(?m)^[ \t]*(?:@[\w.]+ +)*(?:function +(?:\w+\.)*(\w+)!?\(|(?:\w+\.)*(\w+)!?\((?=.*\)[^=\n]*=(?!=)))"
+)
+_STRUCT = re.compile(r"(?ms)\bstruct +(\w+)[^\n;]*$(.*?)^\s*end\b")
 
 # Stands in a title for what is known only at run time.
 ANYTHING = "…"
@@ -46,6 +52,25 @@ def is_named(titles: tuple[str, ...], names: tuple[str, ...]) -> bool:
         if not re.fullmatch(".*".join(map(re.escape, title.split(ANYTHING))), name, re.DOTALL):
             return False
     return True
+
+
+def definitions_in(bare: str) -> set[str]:
+    """The functions, macros and modules of a skeleton, without the `!` that a name may end in."""
+    functions = {signature[1] or signature[2] for signature in _SIGNATURE.finditer(bare)}
+    return functions.union(re.findall(r"\b(?:macro|module) +(\w+)", bare))
+
+
+def parameters_in(bare: str) -> set[tuple[str, str]]:
+    """Each function with each of its parameters. Those of a type's constructor are its fields."""
+    found = set()
+    for signature in _SIGNATURE.finditer(bare):
+        for argument in arguments_at(bare, signature.end() - 1):
+            for name in re.findall(r"(?:^|;)\s*(\w+)\b(?!\.)", argument):
+                found.add((signature[1] or signature[2], name))
+    for struct, body in _STRUCT.findall(bare):
+        for name in re.findall(r"(?m)^\s*(?:const +)?(\w+) *(?:::|=|$)", body):
+            found.add((struct, name))
+    return found
 
 
 def _extent(bare: str, start: int) -> tuple[str, int, int]:

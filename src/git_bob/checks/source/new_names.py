@@ -6,8 +6,10 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from git_bob.checks.source import julia
 from git_bob.checks.source.code import (
     JAVASCRIPT,
+    arguments_at,
     end_of_brackets,
     language_of,
     parse_python,
@@ -38,6 +40,8 @@ _MISSING = re.compile(
             r"could not find function \"([\w.]+)\"|undefined method [`'](\w+)",
             r"UndefVarError: `?@?(\w+)|unsupported keyword arguments? \"(\w+)|type [\w.]+ has no field `?(\w+)",
             r"ArgumentError: Package (\w+) not found",
+            r"No signature of (?:static )?method: (?:static )?(?:[\w$]+\.)*(\w+)|No such property: (\w+)",
+            r"(?:matching constructor for|(?:NoSuchMethod|NoSuchField|ClassNotFound)Exception): (?:\w+[.$])*(\w+)",
             r"object '([\w.]+)' not found|'([\w.]+)' is not an exported object|unused arguments? \(([\w.]+) =",
             r"([\w-]+): command not found",
         )
@@ -67,9 +71,6 @@ _JS_SIGNATURE = re.compile(
     re.MULTILINE,
 )
 _R_SIGNATURE = re.compile(r"(?m)^([\w.]+)\s*(?:<-|=)\s*function\s*\(")
-_JULIA_SIGNATURE = re.compile(
-    r"(?m)^[ \t]*(?:@[\w.]+ +)*(?:function +(?:\w+\.)*(\w+)!?\(|(?:\w+\.)*(\w+)!?\((?=.*\)[^=\n]*=(?!=)))"
-)
 _JS_BODY = re.compile(r"\s*(?::[^=;]*?)?(?:=>|\{)")
 _JS_EXPORTS = re.compile(r"(?:\bexports\s*=|\bexport)\s*\{([^{}]*)\}")
 
@@ -141,7 +142,8 @@ def names_in(path: str, text: str) -> Names:
     elif language_of(path) == "r":
         _add_r(bare, names)
     elif language_of(path) == "julia":
-        _add_julia(bare, names)
+        names.definitions |= julia.definitions_in(bare)
+        names.parameters = julia.parameters_in(bare)
     return names
 
 
@@ -179,7 +181,7 @@ def _add_javascript(bare: str, names: Names) -> None:
         if not has_a_body:
             continue
         function = signature[signature.lastindex or 0]
-        parameters = _arguments(bare, signature.end() - 1)
+        parameters = arguments_at(bare, signature.end() - 1)
         names.definitions.add(function)
         names.arity[function] = max(len(parameters), names.arity.get(function, 0))
         for destructured in re.findall(r"\{([^{}]*)\}", ",".join(parameters)):
@@ -189,34 +191,10 @@ def _add_javascript(bare: str, names: Names) -> None:
 def _add_r(bare: str, names: Names) -> None:
     for signature in _R_SIGNATURE.finditer(bare):
         function = signature[1]
-        parameters = [argument.partition("=")[0].strip() for argument in _arguments(bare, signature.end() - 1)]
+        parameters = [argument.partition("=")[0].strip() for argument in arguments_at(bare, signature.end() - 1)]
         names.parameters |= {(function, parameter) for parameter in parameters if parameter != "..."}
         if "..." not in parameters:
             names.arity[function] = len(parameters)
-
-
-def _add_julia(bare: str, names: Names) -> None:
-    names.definitions.update(re.findall(r"\b(?:macro|module) +(\w+)", bare))
-    for signature in _JULIA_SIGNATURE.finditer(bare):
-        function = signature[1] or signature[2]
-        names.definitions.add(function)
-        keywords = ",".join(_arguments(bare, signature.end() - 1)).partition(";")[2]
-        for keyword in _arguments(f"({keywords})", 0):
-            names.parameters.update((function, name) for name in re.findall(r"^\s*(\w+)\b(?!\.)", keyword))
-
-
-def _arguments(bare: str, opening: int) -> list[str]:
-    """What stands between a pair of brackets, cut at its own commas."""
-    inside = bare[opening + 1 : end_of_brackets(bare, opening) - 1]
-    arguments = [""]
-    depth = 0
-    for character in inside:
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and depth == 0:
-            arguments.append("")
-        else:
-            arguments[-1] += character
-    return arguments if arguments[-1].strip() else arguments[:-1]
 
 
 def added_alone(path: str, old: str, new: str) -> set[str] | None:
@@ -310,6 +288,6 @@ def _argument_too_many(path: str, code: str, new: NewNames) -> str:
     )
     for function, count in sorted(new.arity.items()):
         for call in re.finditer(rf"\b{function}\s*\(", bare):
-            if len(_arguments(bare, call.end() - 1)) > count:
+            if len(arguments_at(bare, call.end() - 1)) > count:
                 return f"a new parameter of {function}"
     return ""

@@ -20,7 +20,9 @@ struct Place
 end
 
 const records = "$(ENV["GIT_BOB_JULIA_RECORDS"])-$(getpid()).records"
+const test_folder = Ref("")
 const running = IdDict{Any,Place}()
+const reported = Base.IdSet{Any}()
 const guard = ReentrantLock()
 
 json(value) = string(value)
@@ -54,8 +56,8 @@ function outcomes(set)
     for result in set.results
         if result isa Test.Result
             push!(found, result)
-        elseif !(unwrapped(result) isa Test.DefaultTestSet) && hasproperty(result, :results)
-            append!(found, outcomes(result))
+        elseif !(unwrapped(result) in reported) && hasproperty(unwrapped(result), :results)
+            append!(found, outcomes(unwrapped(result)))
         end
     end
     return found
@@ -86,8 +88,14 @@ function report(place, own, passes)
     emit_result(place.file, place.names, status, message=describe(failures), seconds=seconds, group=only_holds_others)
 end
 
-"The file that is being run. Julia names a set's own from version 1.9 on."
-current_file() = something(Base.source_path(nothing), "")
+"A set's own file, which older versions of Julia do not name. One from a library counts for the file that is running."
+function file_of(source, parent)
+    for candidate in (source, Base.source_path(nothing))
+        file = normpath(string(candidate))
+        startswith(file, test_folder[]) && return file
+    end
+    return parent.file
+end
 
 # These two are narrower than Test's own methods, and so replace none.
 function Test.DefaultTestSet(name::String; options...)
@@ -95,8 +103,7 @@ function Test.DefaultTestSet(name::String; options...)
     lock(guard) do
         parent = get(running, unwrapped(Test.get_testset()), nothing)
         parent === nothing && return
-        file = string(something(get(options, :source, nothing), current_file()))
-        running[set] = Place(normpath(file), [parent.names; name], time())
+        running[set] = Place(file_of(get(options, :source, nothing), parent), [parent.names; name], time())
         emit(event="begin", file=running[set].file, names=running[set].names)
     end
     return set
@@ -104,7 +111,9 @@ end
 
 function Test.record(parent::Test.DefaultTestSet, set::Test.DefaultTestSet)
     lock(guard) do
-        haskey(running, set) && report(pop!(running, set), outcomes(set), set.n_passed)
+        haskey(running, set) || return
+        report(pop!(running, set), outcomes(set), set.n_passed)
+        push!(reported, set)
     end
     return invoke(Test.record, Tuple{Test.DefaultTestSet,Test.AbstractTestSet}, parent, set)
 end
@@ -139,6 +148,7 @@ end
 function main(snippets)
     ENV["JULIA_STACKTRACE_CONTRACT_HOMEDIR"] = "false"
     file = isempty(PROGRAM_FILE) ? abspath("test", "runtests.jl") : abspath(PROGRAM_FILE)
+    test_folder[] = joinpath(dirname(file), "")
     root = nothing
     try
         Test.@testset "All tests" begin
