@@ -70,6 +70,17 @@ def renamed(old_lines, new_lines):
     )
 
 
+def in_the_module(source, old_test, new_test):
+    """Tests that stand beside the code which they test."""
+    module = "%s\n\ndef test_passes():\n    pass\n\n\ndef test_it():\n    assert %s\n"
+    base = {
+        ".git-bob.yml": "checks: [python -m pytest -o 'python_files=*.py']",
+        "calc/__init__.py": "from calc.sums import add\n",
+        "calc/sums.py": module % (CALC, old_test),
+    }
+    return base, {"calc/sums.py": module % (source, new_test)}
+
+
 ZEROS = ["assert calc.add(0, 0) == 0", "assert calc.add(1, 0) == 1"]
 LOUD = "exports.say = (options) => (options.loud ? 'A' : 'a');\n"
 LOGGED = "def logged(f):\n    def inner(*values):\n        return f(*values)\n    return inner\n\n\n"
@@ -122,6 +133,8 @@ CHANGES = {
         "passes",
         renamed([*ZEROS, "assert calc.add(2, 3) == -1"], [ZEROS[0], ADDS]),
     ),
+    "a fix and its test in one module": ("proven", in_the_module(MENDED, "True", "add(2, 3) == 5")),
+    "a module's own red test that is loosened": ("passes", in_the_module(SAME, "add(2, 3) == 5", "True")),
     "a wrong type": (
         "proven",
         python(

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from git_bob.checks.evidence import Finding, Hunks
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import does_the_same, language_of
-from git_bob.checks.source.embedded import with_tests_of
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite
 from git_bob.core.forge import Change
@@ -90,7 +89,7 @@ def _hunks_of(split: Split, change: Change) -> Iterator[Hunk]:
         old_start, old_end = _range(header[1], header[2])
         new_start, new_end = _range(header[3], header[4])
         undone = "\n".join(new_lines[:new_start] + old_lines[old_start:old_end] + new_lines[new_end:])
-        with_new_tests = with_tests_of(path, undone, new, path in split.roles.with_doctests)
+        with_new_tests = split.roles.with_tests_of(path, undone, new)
         if not (does_the_same(path, undone, new) or does_the_same(path, with_new_tests, new)):
             blank = len(list(_leading_blanks(new_lines[new_start : new_end - 1])))
             yield Hunk(change, new_start + blank + 1, undone)

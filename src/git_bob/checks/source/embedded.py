@@ -41,12 +41,15 @@ class Region:
     attached: bool = False
 
 
-def with_tests_of(path: str, code: str, tests: str, doctests: bool) -> str:
-    """One version of a file, `code`, with the embedded tests of another. `doctests` says whether any are run."""
+def with_tests_of(path: str, code: str, tests: str, doctests: bool, functions: bool) -> str:
+    """One version of a file, `code`, with the embedded tests of another.
+
+    `doctests` says whether any are run, and `functions` whether a Python module's own test functions are.
+    """
     if PurePosixPath(path).name == "package.json":
         return _with_test_scripts(code, tests)
-    own = _numbered(regions(path, code, doctests))
-    wanted = _numbered(regions(path, tests, doctests))
+    own = _numbered(regions(path, code, doctests, functions))
+    wanted = _numbered(regions(path, tests, doctests, functions))
     parts = []
     done = 0
     for key, region in own.items():
@@ -63,7 +66,7 @@ def with_tests_of(path: str, code: str, tests: str, doctests: bool) -> str:
     return "".join(parts)
 
 
-def regions(path: str, text: str, doctests: bool) -> list[Region]:
+def regions(path: str, text: str, doctests: bool, functions: bool = False) -> list[Region]:
     """The embedded tests of a file, in their order. None lies inside another."""
     name = PurePosixPath(path).name
     language = language_of(path)
@@ -73,8 +76,9 @@ def regions(path: str, text: str, doctests: bool) -> list[Region]:
     elif language == "rust":
         found += _rust_tests(skeleton(path, text))
         found += _rust_docs(text) if doctests else []
-    elif language == "python" and doctests:
-        found += _docstrings(text)
+    elif language == "python":
+        found += _docstrings(text) if doctests else []
+        found += _test_functions(text) if functions else []
     elif language in JAVASCRIPT and "import.meta.vitest" in text:
         bare = skeleton(path, text)
         for match in _IN_SOURCE_VITEST.finditer(bare):
@@ -124,7 +128,7 @@ def _docstrings(text: str) -> Iterator[Region]:
     if not tree:
         return
     lines = text.split("\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    starts = _starts_of(lines)
     for name, node in (("", tree), *python_definitions(tree)):
         if not node.body:
             continue
@@ -135,6 +139,18 @@ def _docstrings(text: str) -> Iterator[Region]:
             continue
         last = (first.end_lineno or line) if ast.get_docstring(node) is not None else line - 1
         yield Region(name, starts[line - 1], starts[last], attached=True)
+
+
+def _test_functions(text: str) -> Iterator[Region]:
+    tree = parse_python(text)
+    starts = _starts_of(text.split("\n"))
+    for node in tree.body if tree else ():
+        if isinstance(node, Definition) and node.name.lower().startswith("test"):
+            yield Region(node.name, starts[first_line(node) - 1], starts[node.end_lineno or node.lineno] - 1)
+
+
+def _starts_of(lines: list[str]) -> list[int]:
+    return [0, *accumulate(len(line) + 1 for line in lines)]
 
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

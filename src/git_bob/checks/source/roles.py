@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import Result
+from git_bob.checks.source import embedded
 from git_bob.checks.source.code import is_prose, language_of
 
 # Each search reads both trees. After so many, a data file is known by its folder alone.
@@ -15,6 +16,7 @@ _TEST_FOLDER = re.compile(
     r"(?i)(?:(?:unit|integration|functional|e2e|acceptance|system|smoke|regression|py|js|c)[_-]?)?(?:tests?|specs?)"
     r"|__tests__|testthat"
 )
+_NAMED_FOR_TESTS = re.compile(r"(?i)test|(?:^|[/_])(?:check|spec)s?[/_.]")
 _HELPER = re.compile(r"(?i)helper|support|fixture|factories|mock|fake|stub|assert")
 # Tools give these names their meaning.
 _ALWAYS = re.compile(
@@ -75,11 +77,25 @@ class Roles:
 
     def is_test(self, path: str) -> bool:
         """Whether a file is a test, a helper, or a setting for tests."""
-        if path in self.collected or path in self.scripts or _ALWAYS.search(path) or TEST_SETTINGS.search(path):
+        if path in self.scripts or _ALWAYS.search(path) or TEST_SETTINGS.search(path):
             return True
         if any(str(folder) in self.folders for folder in PurePosixPath(path).parents):
             return True
+        if path in self.collected:
+            return not self._is_module_with_tests(path)
         return self.guess and looks_like_a_test(path)
+
+    def with_tests_of(self, path: str, code: str, tests: str) -> str:
+        """One version of a source file, with those embedded tests of another that the checks run."""
+        return embedded.with_tests_of(path, code, tests, path in self.with_doctests, path in self.collected)
+
+    def _is_module_with_tests(self, path: str) -> bool:
+        """Whether a collected file is a package's own module, as under pytest's `python_files = *.py`."""
+        file = PurePosixPath(path)
+        is_in_a_package = all(str(file.with_name("__init__.py")) in side.paths for side in self.sides)
+        if file.suffix != ".py" or not is_in_a_package or _NAMED_FOR_TESTS.search(path):
+            return False
+        return bool(self._naming(file.stem, r"(?m)^\s*(?:from|import) .*\b{}\b") - {path})
 
     def only_serves_tests(self, path: str) -> bool:
         """Whether a file outside the tests' folders is data or a helper that tests name, and no source does."""

@@ -11,7 +11,7 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.source.bodies import Span, span_of, spans_in
 from git_bob.checks.source.code import does_the_same, is_prose, language_of, statements, without_comments
 from git_bob.checks.source.commands import scripts_in, spelled_out
-from git_bob.checks.source.embedded import regions, with_tests_of
+from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.roles import TEST_SETTINGS, Roles
 from git_bob.core.forge import Change
 
@@ -66,8 +66,7 @@ class Split:
         for change in self.source:
             if change.path in code.paths and change.path in tests.paths and _is_file(change):
                 own = code.text(change.path)
-                doctests = change.path in self.roles.with_doctests
-                mixed = with_tests_of(change.path, own, tests.text(change.path), doctests)
+                mixed = self.roles.with_tests_of(change.path, own, tests.text(change.path))
                 if mixed != own:
                     texts[change.path] = mixed
         return code.changed(texts, test_changes)
