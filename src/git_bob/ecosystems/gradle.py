@@ -25,9 +25,10 @@ org.gradle.warning.mode=summary
 org.gradle.welcome=never
 """
 # Compiles the tests and runs none. A module may have no test yet, so it tries to fetch every configuration.
+# Its task comes after the build scripts, or the checks could not use those as they are compiled here.
 _FETCH = """\
-allprojects { project ->
-    project.afterEvaluate { project.tasks.withType(Test).configureEach { enabled = false } }
+gradle.afterProject { project ->
+    project.tasks.withType(Test).configureEach { enabled = false }
     project.tasks.register("gitBobFetch") {
         doLast {
             project.configurations.toList().findAll { it.canBeResolved }.each { configuration ->
