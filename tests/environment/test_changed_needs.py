@@ -107,6 +107,28 @@ def test_tests_run_although_an_install_script_fails(branch, registry):
 
 
 @needs_npm
+def test_tests_run_although_the_registry_lacks_a_development_package(branch, registry):
+    registry.publish("helper", {"index.js": "exports.two = 2"})
+    package = {
+        "scripts": {"test": "node --test"},
+        "devDependencies": {"helper": "1", "@ours/private": "1", "gone": "1"},
+    }
+    test = "require('node:test')('two', () => require('assert').equal(require('./a').two, require('helper').two))"
+    base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": test}
+    assert branch.prove(base, {"a.js": "exports.two = 2"})["verdict"] == "proven"
+
+
+@needs_npm
+@pytest.mark.parametrize(("two", "verdict"), [(2, "proven"), (4, "fails")])
+def test_a_linter_that_fails_on_the_base_hides_no_test(branch, registry, two, verdict):
+    registry.publish("xo", {"run.sh": "#!/bin/sh\necho the stand-in for xo objects; exit 1\n"}, bin={"xo": "run.sh"})
+    package = {"scripts": {"pretest": "xo", "test": "node --test"}, "devDependencies": {"xo": "1"}}
+    test = "require('node:test')('two', () => require('assert').equal(require('./a').two, 2))"
+    base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": test}
+    assert branch.prove(base, {"a.js": f"exports.two = {two}"})["verdict"] == verdict
+
+
+@needs_npm
 def test_the_projects_package_manager_is_provided_and_setup_can_install_programs(repo, registry):
     for name in ("pnpm", "linter"):
         script = f"#!/bin/sh\necho the stand-in for {name}\n"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from git_bob.ecosystems import Project, node_version
+from git_bob.ecosystems.node_scripts import without_linters
 from git_bob.ecosystems.python import interpreter
 from git_bob.ecosystems.python.needs import needs_of
 from git_bob.ecosystems.python.suites import pytest_packages
@@ -187,3 +188,19 @@ def node_workflow(version, command="npm test", **matrix):
 )
 def test_the_versions_of_node_that_a_project_names(files, majors):
     assert node_version.named_majors(project(files), ".") == majors
+
+
+@pytest.mark.parametrize(
+    ("scripts", "source", "kept"),
+    [
+        ({"test": "xo && ava && tsd"}, "a.js", "ava"),
+        ({"pretest": "npm run lint", "lint": "eslint . && tsc", "test": "mocha"}, "a.js", "mocha"),
+        ({"pretest": "npm run lint", "lint": "eslint . && tsc", "test": "mocha"}, "a.ts", "tsc && mocha"),
+        ({"test": "tsc -p . --noEmit && npm run unit", "unit": "jest && npm test"}, "a.ts", "jest && npm test"),
+        ({"test": "mocha"}, "a.js", ""),
+        ({"test": "standard"}, "a.js", ""),
+    ],
+)
+def test_npm_test_without_its_linters(scripts, source, kept):
+    files = {"package.json": json.dumps({"scripts": scripts}), source: ""}
+    assert without_linters(project(files), "npm test").partition(" && ")[2] == kept

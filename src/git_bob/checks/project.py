@@ -14,6 +14,7 @@ from git_bob.checks.runs import Order
 from git_bob.checks.shell_sandbox import ShellSandbox
 from git_bob.checks.source.split import Split
 from git_bob.core.review import Reproduction
+from git_bob.ecosystems.node_scripts import without_linters
 from git_bob.ecosystems.registry import usual_checks
 from git_bob.environment.preparer import Preparer
 from git_bob.environment.shell import Shell
@@ -32,6 +33,8 @@ class ProjectChecks:
         self._sandbox = ShellSandbox(shell)
         self._checker = Checker(shell.repository.store, self._sandbox, timeout)
         self._evidence: dict[tuple[str, str, str, int], Evidence] = {}
+        # Further checks, for those whose linters keep their tests from running.
+        self._without_linters: list[str] = []
 
     def close(self) -> None:
         """End what still runs, and delete the exports."""
@@ -61,7 +64,8 @@ class ProjectChecks:
                 obstacle = self._make_ready(base, tree)
                 if obstacle:
                     return self.unchecked(base, tree, obstacle)
-                evidence = self._check(base, tree, commands, verify)
+                self._get_past_linters(base, tree, commands)
+                evidence = self._check(base, tree, self.commands(base, tree), verify)
         else:
             evidence = self._checker.check(base, tree, [])
         evidence = self._with_documents(evidence, base, tree)
@@ -109,7 +113,7 @@ class ProjectChecks:
         found = []
         for source in sources:
             found += usual_checks(self._preparer.site.project(source))
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(found + self._without_linters))
 
     def _make_ready(self, base: str, tree: str) -> str:
         """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""
@@ -128,6 +132,20 @@ class ProjectChecks:
             or large_files.obstacle(store, base, tree, visible)
             or preparation.builds.obstacle(base, tree)
         )
+
+    def _get_past_linters(self, base: str, tree: str, commands: list[str]) -> None:
+        """Add a check for each that fails on the base before its first test, as it does under a newer linter."""
+        if self._preparer.checks is not None:
+            return
+        for command in commands:
+            alone = without_linters(self._preparer.site.project(base), command)
+            if alone and alone not in commands:
+                # So that the result's run does not wait for the base's.
+                self._checker.start_on(base, [command])
+                self._checker.start_on(tree, [command])
+                run = self._checker.run(base, command)
+                if run.own.failed and not (run.results or run.timed_out or run.obstacle):
+                    self._without_linters.append(alone)
 
     def _check(self, base: str, tree: str, commands: list[str], verify: str) -> Evidence:
         environment = self._shell.environment

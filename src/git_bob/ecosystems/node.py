@@ -17,6 +17,19 @@ _PNPM_FOR_LOCK = {"5": "7", "6": "8", "9": "10"}
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII | re.IGNORECASE)
 # No address, path, alias or archive has only these characters.
 _VERSION_RANGE = re.compile(r"(?:[\d\s.xX*^~<>=|-]|(?<=\d-)[a-z]+)+|latest", re.ASCII)
+# Takes the development packages out of `package.json` that an install's output says the registry lacks.
+_DROP_MISSING = r"""
+const fs = require("fs");
+const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
+const output = fs.readFileSync(process.argv[1], "utf8");
+const lines = output.split("\n").filter((line) => /\b40[134]\b|No matching/.test(line));
+const words = lines.join(" ").replace(/%2f/gi, "/").replace(/https?:[/][/][^/]+[/]/g, " ").split(/[\s'"]+/);
+const isMissing = (name) => words.some((word) => word.replace(/(?<=.)(@|[/]-[/]|:$).*/, "") === name);
+const missing = Object.keys(manifest.devDependencies || {}).filter(isMissing);
+missing.forEach((name) => delete manifest.devDependencies[name]);
+fs.writeFileSync("package.json", JSON.stringify(manifest));
+process.exit(missing.length ? 0 : 1);
+"""
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,7 @@ class Node(Ecosystem):
                 # Plug'n'Play would keep packages in the home folder, and needs Yarn to start every program.
                 setup.set_variable("YARN_NODE_LINKER", "node-modules")
             if not setup.run(inside(folder, manager.install)):
-                setup.run(inside(folder, _leniently(manager)), optional=True)
+                setup.run(inside(folder, _without_missing(_leniently(manager))), optional=True)
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
         for folder in new.folders_with("package.json"):
@@ -135,6 +148,12 @@ def _leniently(manager: _Manager) -> str:
     if manager.package.startswith("@yarnpkg/"):
         return f"{manager.install} --mode=skip-build"
     return "yarn install --ignore-scripts --ignore-engines"
+
+
+def _without_missing(install: str) -> str:
+    """Repeat an install without what cannot be had, such as a private package. The tests may do without it."""
+    drop = f'node -e {shlex.quote(_DROP_MISSING)} "$TMPDIR/install.log"'
+    return f'until {install} &>"$TMPDIR/install.log"; do {drop} || {{ cat "$TMPDIR/install.log"; exit 1; }}; done'
 
 
 def _is_there(manager: _Manager, setup: Setup) -> bool:
