@@ -5,8 +5,10 @@ import json
 import pytest
 
 from git_bob.ecosystems import Project, node_version
+from git_bob.ecosystems.conda import environment_file
 from git_bob.ecosystems.node_scripts import without_linters
 from git_bob.ecosystems.python import interpreter
+from git_bob.ecosystems.python.compiled import build_requirements
 from git_bob.ecosystems.python.needs import needs_of
 from git_bob.ecosystems.python.suites import pytest_packages
 from git_bob.ecosystems.registry import usual_checks
@@ -204,3 +206,17 @@ def test_the_versions_of_node_that_a_project_names(files, majors):
 def test_npm_test_without_its_linters(scripts, source, kept):
     files = {"package.json": json.dumps({"scripts": scripts}), source: ""}
     assert without_linters(project(files), "npm test").partition(" && ")[2] == kept
+
+
+@pytest.mark.parametrize(
+    ("requires", "added"),
+    [(["setuptools >= 52", "setuptools_scm<9"], "setuptools>=70.1"), (["setuptools>=52,<60"], "wheel")],
+)
+def test_setuptools_can_make_a_wheel_without_the_network(requires, added):
+    files = {"pyproject.toml": f"[build-system]\nrequires = {json.dumps(requires)}\n"}
+    assert build_requirements(project(files), ".") == [*requires, added]
+
+
+@pytest.mark.parametrize(("name", "found"), [("docking", "environment.yml"), ("doc-dependencies", "")])
+def test_an_environment_for_the_manual_is_not_for_the_tests(name, found):
+    assert environment_file(project({"environment.yml": f"name: {name}\ndependencies: [pip]"})) == found

@@ -14,6 +14,7 @@ _FILES = (
     r"^(?:(?:ci|\.ci|conda|devtools/conda-envs)/)?(?:(?:test|dev)s?[-_]env(?:ironment)?|environment[-_](?:test|dev)s?)",
     r"^(?:(?:ci|\.ci|conda)/)?environment",
 )
+_FOR_THE_MANUAL = re.compile(r"(?i)(?:^|[-_])docs?(?:$|[-_])")
 
 
 class Conda(Ecosystem):
@@ -47,7 +48,8 @@ def environment_file(project: Project) -> str:
     """The file that describes the environment for the tests, or nothing."""
     for pattern in _FILES:
         for path in project.matching(rf"{pattern}\.ya?ml$", ".y"):
-            if project.data(path).get("dependencies"):
+            described = project.data(path)
+            if described.get("dependencies") and not _FOR_THE_MANUAL.search(str(described.get("name"))):
                 return path
     return ""
 

@@ -82,6 +82,9 @@ class Builds:
             made = waiting.pop(build)
             if build in builds:
                 self._failing.append(build)
+                self.site.note(
+                    f"The build {code(build.command, 60)} fails without the network: {code(error_in(result))}"
+                )
             if build in builds or self._compiles(build, made):
                 log.warning("%s", result.output)
                 self.stuck = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"

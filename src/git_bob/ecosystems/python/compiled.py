@@ -31,9 +31,14 @@ def is_compiled(project: Project, folder: str) -> bool:
 def build_requirements(project: Project, folder: str) -> list[str]:
     """What must be installed to build the package without the network."""
     system = table(project.data(folder, "pyproject.toml"), "build-system")
+    required = strings(system.get("requires"))
+    backend = str(system.get("build-backend", "setuptools"))
+    if not backend.startswith("setuptools"):
+        return required + _BUILD_PROGRAMS.get(backend, [])
     # Before version 70.1, setuptools needs `wheel` to make one.
-    required = strings(system.get("requires")) or ["setuptools>=70.1"]
-    return required + _BUILD_PROGRAMS.get(str(system.get("build-backend")), [])
+    if any(re.match(r"setuptools(?![\w-]).*(?:<|==|~=)", text) for text in required):
+        return [*required, "wheel"]
+    return [*required, "setuptools>=70.1"]
 
 
 def import_root(project: Project, folder: str) -> str:
