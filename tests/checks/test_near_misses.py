@@ -61,22 +61,22 @@ def with_a_table(base, change):
     )
 
 
-def renamed(old_lines, new_lines):
+def renamed(old_lines, new_lines, name="test_adding"):
     """`add` is mended, and a test that fails for it gives way to one of another name."""
     old, new = ("\n        ".join(lines) for lines in (old_lines, new_lines))
     return (
-        {"calc.py": CALC, "test_calc.py": suite(test_old=old)},
-        {"calc.py": MENDED, "test_calc.py": suite(test_new=new)},
+        {"calc.py": CALC, "test_calc.py": suite(test_addign=old)},
+        {"calc.py": MENDED, "test_calc.py": suite(**{name: new})},
     )
 
 
-def in_the_module(source, old_test, new_test):
+def in_the_module(source, old_test, new_test, old=CALC):
     """Tests that stand beside the code which they test."""
     module = "%s\n\ndef test_passes():\n    pass\n\n\ndef test_it():\n    assert %s\n"
     base = {
         ".git-bob.yml": "checks: [python -m pytest -o 'python_files=*.py']",
         "calc/__init__.py": "from calc.sums import add\n",
-        "calc/sums.py": module % (CALC, old_test),
+        "calc/sums.py": module % (old, old_test),
     }
     return base, {"calc/sums.py": module % (source, new_test)}
 
@@ -132,6 +132,22 @@ CHANGES = {
     "another test in the place of a broken one": (
         "passes",
         renamed([*ZEROS, "assert calc.add(2, 3) == -1"], [ZEROS[0], ADDS]),
+    ),
+    "another test with the same set-up": (
+        "passes",
+        renamed([*ZEROS, "assert calc.add(2, 3) == -1"], [*ZEROS, ADDS], "test_something_else"),
+    ),
+    "a new function that an earlier test calls": (
+        "tested",
+        javascript(
+            "exports.two = 2;\n",
+            "exports.two = 2;\nexports.triple = (a) => 3 * a;\n",
+            'x = calc.triple(2);\n});\ntest("later", () => {\n  assert.equal(globalThis.x && x, 6)',
+        ),
+    ),
+    "a module's own test data": (
+        "passes",
+        in_the_module(CALC + "SUM = -1\n", "add(2, 3) == SUM", "add(2, 3) == SUM", old=CALC + "SUM = 5\n"),
     ),
     "a fix and its test in one module": ("proven", in_the_module(MENDED, "True", "add(2, 3) == 5")),
     "a module's own red test that is loosened": ("passes", in_the_module(SAME, "add(2, 3) == 5", "True")),

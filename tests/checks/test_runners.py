@@ -256,3 +256,19 @@ def test_tests_see_the_arguments_that_the_project_gave(branch, project):
     own = project.suite("zero").replace("add(0, 0) == 0", "!/--json|git-bob/.test(process.argv.slice(2).join())")
     result = branch.prove(project.files | {project.tests: own}, {"README.md": "Other words.\n"})
     assert (result["verdict"], result["checks"][0]["passed"]) == ("passes", 1)
+
+
+@pytest.mark.parametrize("project", [_parameter("tape")], indirect=True)
+def test_a_test_that_tape_never_reaches_proves_nothing(branch, project):
+    exits = 'test("exits", (t) => {\n  if (!calc.half) process.exit(0);\n  t.end();\n});\n'
+    change = project.side(OLD, more=project.half)
+    change[project.tests] += 'import * as calc from "../calc.js";\n' + exits
+    change[project.tests] += project.test % {"name": "later", "holds": "twice(1) == 2"}
+    assert prove(branch, project, change)["verdict"] == "tested"
+
+
+@pytest.mark.parametrize("project", [_parameter("mocha")], indirect=True)
+def test_a_folder_may_be_named_like_another_runners_command(branch, project):
+    files = project.files | {"package.json": '{"type": "module", "scripts": {"test": "mocha build"}}'}
+    result = branch.prove(files | {"build/a.js": project.suite(*OLD)}, {"calc.js": JS.replace(*HARM)})
+    assert result["failing"] == ["build/a.js::calc::twice"]

@@ -129,6 +129,15 @@ def test_a_linter_that_fails_on_the_base_hides_no_test(branch, registry, two, ve
 
 
 @needs_npm
+def test_a_linter_that_only_the_change_offends_is_not_passed_over(branch, registry):
+    registry.publish("xo", {"run.sh": "#!/bin/sh\n! grep offence a.js\n"}, bin={"xo": "run.sh"})
+    package = {"scripts": {"test": "xo && node test.js"}, "devDependencies": {"xo": "1"}}
+    test = "require('assert').equal(require('./a').two, 2)"
+    base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "test.js": test}
+    assert branch.prove(base, {"a.js": "exports.two = 2 // offence"})["verdict"] == "unverified"
+
+
+@needs_npm
 def test_the_projects_package_manager_is_provided_and_setup_can_install_programs(repo, registry):
     for name in ("pnpm", "linter"):
         script = f"#!/bin/sh\necho the stand-in for {name}\n"

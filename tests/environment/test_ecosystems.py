@@ -6,7 +6,7 @@ import pytest
 
 from git_bob.ecosystems import Project, node_version
 from git_bob.ecosystems.conda import environment_file
-from git_bob.ecosystems.node_scripts import without_linters
+from git_bob.ecosystems.node_scripts import linted_tests
 from git_bob.ecosystems.python import interpreter
 from git_bob.ecosystems.python.compiled import build_requirements
 from git_bob.ecosystems.python.needs import needs_of
@@ -152,6 +152,7 @@ def test_the_version_of_python(files, wanted):
             ["python3 runtests.py"],
         ),
         ({"test_a.py": "", "Makefile": "test: c py\nc:\n\t./run\npy:\n\tpytest\n"}, ["make test", PYTEST]),
+        ({"Makefile": "test:\n\tflake8 || true; sh run\n"}, ["make test"]),
         ({"Makefile": "check: all\n\t./run\n"}, ["make check"]),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, []),
         ({"package.json": "{}", "pnpm-workspace.yaml": ""}, ["pnpm --recursive test"]),
@@ -199,13 +200,14 @@ def test_the_versions_of_node_that_a_project_names(files, majors):
         ({"pretest": "npm run lint", "lint": "eslint . && tsc", "test": "mocha"}, "a.js", "mocha"),
         ({"pretest": "npm run lint", "lint": "eslint . && tsc", "test": "mocha"}, "a.ts", "tsc && mocha"),
         ({"test": "tsc -p . --noEmit && npm run unit", "unit": "jest && npm test"}, "a.ts", "jest && npm test"),
-        ({"test": "mocha"}, "a.js", ""),
+        ({"test": "mocha && eslint ."}, "a.js", ""),
         ({"test": "standard"}, "a.js", ""),
     ],
 )
 def test_npm_test_without_its_linters(scripts, source, kept):
     files = {"package.json": json.dumps({"scripts": scripts}), source: ""}
-    assert without_linters(project(files), "npm test").partition(" && ")[2] == kept
+    parts = linted_tests(project(files), "npm test")
+    assert (parts.testing.partition(" && ")[2] if parts else "") == kept
 
 
 @pytest.mark.parametrize(

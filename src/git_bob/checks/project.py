@@ -14,7 +14,7 @@ from git_bob.checks.runs import Order
 from git_bob.checks.shell_sandbox import ShellSandbox
 from git_bob.checks.source.split import Split
 from git_bob.core.review import Reproduction
-from git_bob.ecosystems.node_scripts import without_linters
+from git_bob.ecosystems.node_scripts import linted_tests
 from git_bob.ecosystems.registry import usual_checks
 from git_bob.environment.preparer import Preparer
 from git_bob.environment.shell import Shell
@@ -33,8 +33,6 @@ class ProjectChecks:
         self._sandbox = ShellSandbox(shell)
         self._checker = Checker(shell.repository.store, self._sandbox, timeout)
         self._evidence: dict[tuple[str, str, str, int], Evidence] = {}
-        # Further checks, for those whose linters keep their tests from running.
-        self._without_linters: list[str] = []
 
     def close(self) -> None:
         """End what still runs, and delete the exports."""
@@ -64,8 +62,7 @@ class ProjectChecks:
                 obstacle = self._make_ready(base, tree)
                 if obstacle:
                     return self.unchecked(base, tree, obstacle)
-                self._get_past_linters(base, tree, commands)
-                evidence = self._check(base, tree, self.commands(base, tree), verify)
+                evidence = self._check(base, tree, commands + self._past_linters(base, tree, commands), verify)
         else:
             evidence = self._checker.check(base, tree, [])
         evidence = self._with_documents(evidence, base, tree)
@@ -86,7 +83,9 @@ class ProjectChecks:
         """List the tests of `reference` that a tree does not pass."""
         with self._running():
             self._make_ready(reference, tree)
-            return self._checker.failing_under(tree, reference, self.commands(reference))
+            commands = self.commands(reference)
+            commands = commands + self._past_linters(self._commit, reference, commands)
+            return self._checker.failing_under(tree, reference, commands)
 
     def runs_on(self, source: str) -> dict[str, Run]:
         """Run a tree or commit's own checks on it."""
@@ -113,7 +112,7 @@ class ProjectChecks:
         found = []
         for source in sources:
             found += usual_checks(self._preparer.site.project(source))
-        return list(dict.fromkeys(found + self._without_linters))
+        return list(dict.fromkeys(found))
 
     def _make_ready(self, base: str, tree: str) -> str:
         """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""
@@ -133,19 +132,21 @@ class ProjectChecks:
             or preparation.builds.obstacle(base, tree)
         )
 
-    def _get_past_linters(self, base: str, tree: str, commands: list[str]) -> None:
-        """Add a check for each that fails on the base before its first test, as it does under a newer linter."""
+    def _past_linters(self, base: str, tree: str, commands: list[str]) -> list[str]:
+        """List a further check for each whose linter keeps both sides from their tests, as a newer linter can."""
         if self._preparer.checks is not None:
-            return
+            return []
+        further = []
         for command in commands:
-            alone = without_linters(self._preparer.site.project(base), command)
-            if alone and alone not in commands:
-                # So that the result's run does not wait for the base's.
-                self._checker.start_on(base, [command])
-                self._checker.start_on(tree, [command])
-                run = self._checker.run(base, command)
-                if run.own.failed and not (run.results or run.timed_out or run.obstacle):
-                    self._without_linters.append(alone)
+            old, new = (linted_tests(self._preparer.site.project(source), command) for source in (base, tree))
+            if old is None or old != new:
+                continue
+            self._checker.start_on(base, [command])
+            self._checker.start_on(tree, [command])
+            runs = [self._checker.run(source, command) for source in (base, tree)]
+            if all(map(_fails_before_its_tests, runs)) and self._checker.run(base, old.linting).own.failed:
+                further.append(old.testing)
+        return further
 
     def _check(self, base: str, tree: str, commands: list[str], verify: str) -> Evidence:
         environment = self._shell.environment
@@ -173,6 +174,10 @@ class ProjectChecks:
             if isinstance(sandbox, Asking):
                 stack.enter_context(sandbox.remembering())
             yield
+
+
+def _fails_before_its_tests(run: Run) -> bool:
+    return run.own.failed and not (run.results or run.timed_out or run.obstacle)
 
 
 def notebook_run(result: CommandResult) -> Run:

@@ -1,6 +1,7 @@
 """Telling a test that was dropped from one whose place another has taken."""
 
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 from git_bob.checks.evidence import Finding
 from git_bob.checks.results import Case
@@ -10,6 +11,8 @@ from git_bob.checks.source.split import Split
 # A test under a new name keeps at least so many of the old one's lines, and this share of them.
 MIN_KEPT_LINES = 2
 MIN_KEPT_SHARE = 2 / 3
+# Unrelated tests can share their set-up, so the names must be alike too.
+MIN_LIKENESS_OF_NAMES = 0.85
 
 _SHOWS_THE_CHANGE = (Kind.PROVES, Kind.NEEDS_NEW_NAME)
 
@@ -43,6 +46,8 @@ def with_successors(split: Split, findings: list[Finding]) -> list[Finding]:
 def _is_renamed(split: Split, old: Case, new: Case) -> bool:
     """Whether a new test is mostly an old one that its file has no more."""
     if old.file != new.file or split.body(old, split.result) or split.body(new, split.base):
+        return False
+    if SequenceMatcher(None, "".join(old.names[-1:]), "".join(new.names[-1:])).ratio() < MIN_LIKENESS_OF_NAMES:
         return False
     before = _inner_lines(split.body(old, split.base))
     kept = before & _inner_lines(split.body(new, split.result))

@@ -6,7 +6,10 @@ from git_bob.ecosystems.base import Ecosystem
 from git_bob.ecosystems.project import Project
 from git_bob.ecosystems.python.suites import test_commands
 
-_LINTER = re.compile(r"\b(?:pre-commit|ruff|flake8|pylint|black|isort|mypy|eslint|prettier|golangci-lint)\b")
+_LINTER = re.compile(
+    r"(?:uv run |poetry run |python3? -m )?"
+    r"(?:pre-commit|ruff|flake8|pylint|black|isort|mypy|eslint|prettier|golangci-lint)\b"
+)
 _PYTHON_RUNNER = r"pytest|tox|manage\.py test|runtests\.py"
 # What a rule runs, and the files by which another ecosystem runs the same tests.
 _WRAPPED = {
@@ -51,8 +54,8 @@ def _adds_tests(recipes: list[str], project: Project) -> bool:
     """Whether a target may do more than lint, or start what is a check already."""
     if _wraps_another_check(recipes[0], project):
         return False
-    commands = [line for recipe in recipes for line in recipe.splitlines()]
-    return not commands or not all(_LINTER.search(line) or _wraps_another_check(line, project) for line in commands)
+    commands = [part.strip("\t @-") for recipe in recipes for part in re.split(r"[\n;&|]+", recipe) if part]
+    return not commands or not all(_LINTER.match(part) or _wraps_another_check(part, project) for part in commands)
 
 
 def _wraps_another_check(recipe: str, project: Project) -> bool:

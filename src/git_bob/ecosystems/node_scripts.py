@@ -1,6 +1,7 @@
 """What `npm test` does, without its linters."""
 
 import re
+from dataclasses import dataclass
 
 from git_bob.ecosystems.project import Project, inside, table
 
@@ -12,16 +13,31 @@ _LINTER = re.compile(
 _TYPESCRIPT = r"(?<!\.d)(?<!\.test-d)\.[cm]?tsx?$"
 
 
-def without_linters(project: Project, command: str) -> str:
-    """For one of the usual checks of Node, a command that leaves its linters out. Nothing if it has none."""
+@dataclass(frozen=True)
+class LintedTests:
+    """Two commands for a script that lints before it tests: its steps up to the tests, and all but its linters."""
+
+    linting: str
+    testing: str
+
+
+def linted_tests(project: Project, command: str) -> LintedTests | None:
+    """Take one of the usual checks of Node apart, if it starts a linter before its last step."""
     for folder in project.folders_with("package.json"):
         if command != inside(folder, "npm test"):
             continue
         steps = _steps("test", table(project.data(folder, "package.json"), "scripts"), ())
         kept = [step for step in steps if not _lints(step, project)]
-        if kept and kept != steps:
-            return inside(folder, " && ".join(['export PATH="$PWD/node_modules/.bin:$PATH"', *kept]))
-    return ""
+        earlier = steps[: steps.index(kept[-1])] if kept else []
+        while earlier and earlier[-1] in kept:
+            earlier.pop()
+        if earlier:
+            return LintedTests(_command(folder, earlier), _command(folder, kept))
+    return None
+
+
+def _command(folder: str, steps: list[str]) -> str:
+    return inside(folder, " && ".join(['export PATH="$PWD/node_modules/.bin:$PATH"', *steps]))
 
 
 def _steps(name: str, scripts: dict[str, object], outer: tuple[str, ...]) -> list[str]:

@@ -39,7 +39,7 @@ def scripts_in(command: str, files: Files) -> set[str]:
     """The files that a command starts as programs, itself or through `npm test` or `make test`."""
     folder = PurePosixPath()
     scripts = set()
-    for program in programs_in(spelled_out(command, files)):
+    for program in programs_in("\n".join([command, *named_by(command, files)])):
         if program[0] == "cd" and program[1:]:
             folder /= program[1]
         operands = [word for word in program[1:] if not word.startswith("-")]
@@ -48,17 +48,26 @@ def scripts_in(command: str, files: Files) -> set[str]:
     return scripts
 
 
+def named_by(command: str, files: Files) -> list[str]:
+    """The lines of the `npm` scripts and `make` rules that a command itself names."""
+    return _lines_for(command, _folder_of(command), files, prefixes=("",))
+
+
 def spelled_out(command: str, files: Files) -> str:
-    """A command, followed by what its `npm` scripts and `make` rules stand for, and theirs in turn."""
-    folder = _folder_of(command)
-    scripts = _scripts_of(files.text(str(folder / "package.json")))
-    makefile = files.text(str(folder / "Makefile"))
+    """A command, followed by all that its `npm` scripts and `make` rules stand for, and theirs in turn."""
     lines = [command]
     for line in lines:
-        for inner in _npm_lines(line, scripts) + _make_lines(line, makefile):
+        for inner in _lines_for(line, _folder_of(command), files, prefixes=("pre", "", "post")):
             if inner not in lines:
                 lines.append(inner)
     return "\n".join(lines)
+
+
+def _lines_for(command: str, folder: PurePosixPath, files: Files, prefixes: tuple[str, ...]) -> list[str]:
+    scripts = _scripts_of(files.text(str(folder / "package.json")))
+    names = [prefix + name for name in _NPM_SCRIPT.findall(command) for prefix in prefixes]
+    lines = [str(scripts[name]) for name in names if name in scripts]
+    return lines + _make_lines(command, files.text(str(folder / "Makefile")))
 
 
 def _folder_of(command: str) -> PurePosixPath:
@@ -73,11 +82,6 @@ def _scripts_of(package: str) -> dict[str, object]:
         return table(json.loads(package.removeprefix("\ufeff")), "scripts")
     except ValueError:
         return {}
-
-
-def _npm_lines(command: str, scripts: dict[str, object]) -> list[str]:
-    names = [prefix + name for name in _NPM_SCRIPT.findall(command) for prefix in ("pre", "", "post")]
-    return [str(scripts[name]) for name in names if name in scripts]
 
 
 def _make_lines(command: str, makefile: str) -> list[str]:

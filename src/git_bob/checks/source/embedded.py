@@ -145,8 +145,13 @@ def _test_functions(text: str) -> Iterator[Region]:
     tree = parse_python(text)
     starts = _starts_of(text.split("\n"))
     for node in tree.body if tree else ():
-        if isinstance(node, Definition) and node.name.lower().startswith("test"):
+        if isinstance(node, Definition) and is_test_function(node):
             yield Region(node.name, starts[first_line(node) - 1], starts[node.end_lineno or node.lineno] - 1)
+
+
+def is_test_function(node: ast.stmt) -> bool:
+    """Whether a statement defines a function or class that is named as a test."""
+    return isinstance(node, Definition) and node.name.lower().startswith("test")
 
 
 def _starts_of(lines: list[str]) -> list[int]:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import Result
-from git_bob.checks.source import embedded
+from git_bob.checks.source import embedded, modules
 from git_bob.checks.source.code import is_prose, language_of
 
 # Each search reads both trees. After so many, a data file is known by its folder alone.
@@ -90,12 +90,20 @@ class Roles:
         return embedded.with_tests_of(path, code, tests, path in self.with_doctests, path in self.collected)
 
     def _is_module_with_tests(self, path: str) -> bool:
-        """Whether a collected file is a package's own module, as under pytest's `python_files = *.py`."""
+        """Whether the change alters a package's own code in a collected file, as under `python_files = *.py`."""
         file = PurePosixPath(path)
         is_in_a_package = all(str(file.with_name("__init__.py")) in side.paths for side in self.sides)
         if file.suffix != ".py" or not is_in_a_package or _NAMED_FOR_TESTS.search(path):
             return False
-        return bool(self._naming(file.stem, r"(?m)^\s*(?:from|import) .*\b{}\b") - {path})
+        old, new = (side.text(path) for side in self.sides)
+        changed = modules.changed_definitions(old, new)
+        if not changed:
+            return False
+        # What only tests use may be their data or helper, and a change to that is no fix.
+        for name in changed - modules.names_used_by_code(new):
+            if all(map(looks_like_a_test, self._naming(name, r"\b{}\b") - {path})):
+                return False
+        return True
 
     def only_serves_tests(self, path: str) -> bool:
         """Whether a file outside the tests' folders is data or a helper that tests name, and no source does."""

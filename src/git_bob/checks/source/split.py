@@ -9,14 +9,15 @@ from pathlib import PurePosixPath
 from git_bob.checks.files import Files
 from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.source.bodies import Span, span_of, spans_in
-from git_bob.checks.source.code import does_the_same, is_prose, language_of, statements, without_comments
-from git_bob.checks.source.commands import scripts_in, spelled_out
+from git_bob.checks.source.code import JAVASCRIPT, does_the_same, is_prose, language_of, statements, without_comments
+from git_bob.checks.source.commands import named_by, scripts_in, spelled_out
 from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.roles import TEST_SETTINGS, Roles
 from git_bob.core.forge import Change
 
 _IMPORT = re.compile(r"\s*(?:import\b|from \S+ import\b|use |[\w \t,]+$|\"\S+\"$)|.*\brequire\(")
 _DEFINITION = re.compile(r"\s*(?:@|#\[|(?:async |pub )?(?:def|class|func|fn|function|type|mod|describe|suite)\b)")
+_ASSIGNMENT = re.compile(r"(?<![\w.])(?<!let )(?<!var )(?<!const )(\w+)\s*=(?![=>]).*")
 _RUNS_BY_ITSELF = re.compile(r"autouse|set_?[uU]p|tear_?[dD]own|before|after|TestMain|\binit\(|mock\(|def pytest_")
 # A statement that begins a line, up to the next one. The group is its first name.
 _BLOCK = re.compile(
@@ -168,12 +169,14 @@ class Split:
             is_used = names[-1] in words or re.match("(?i)set_?up", names[-1])
             if len(names) > 1 and language_of(file) == "python" and is_used and method.first != span.first:
                 parts.append(method.of(text))
+        if language_of(file) in JAVASCRIPT:
+            parts += _assignments_for(own, text)
         return "\n".join(parts)
 
     def rewrites_command(self, command: str) -> bool:
         """Whether the change alters what a command starts."""
         scripts = (scripts_in(command, self.base) | scripts_in(command, self.result)) & self.roles.scripts
-        return bool(scripts & self._changed) or spelled_out(command, self.base) != spelled_out(command, self.result)
+        return bool(scripts & self._changed) or named_by(command, self.base) != named_by(command, self.result)
 
     def rewritten(self, case: Case) -> bool:
         """Whether the change adds, removes or alters a test's own code."""
@@ -245,6 +248,12 @@ def alters_shared_code(old: list[str], new: list[str]) -> bool:
         if _defined_by(added) & (_words(old) - _words(removed)):
             return True
     return False
+
+
+def _assignments_for(test: str, text: str) -> list[str]:
+    """The lines in which a hook or an earlier test sets a variable that a test only reads."""
+    only_read = _words([test]) - set(re.findall(r"(\w+)\s*=(?![=>])", test))
+    return [match[0] for match in _ASSIGNMENT.finditer(text) if match[1] in only_read]
 
 
 def _defined_by(lines: list[str]) -> set[str]:

@@ -14,10 +14,12 @@ const RUNNERS = [
   [/\/tap\/(bin\/run\.js|dist\/esm\/run\.mjs)$/, tap],
   [/\/tape\/bin\/tape$/, tape],
 ];
-const NO_TEST_RUN = [
-  ...["--version", "--help", "--listTests", "--showConfig", "--clearCache", "bench", "list"],
-  ...["init", "reset-cache", "build", "plugin", "report"],
-];
+const NO_TEST_RUN = ["--version", "--help", "--listTests", "--showConfig", "--clearCache", "bench", "list"];
+const OTHER_COMMANDS = new Map([
+  [jasmine, ["init", "examples"]],
+  [ava, ["reset-cache"]],
+  [tap, ["build", "plugin", "report", "config"]],
+]);
 const IMPORTS_TAPE = /(?:require\(|from )["']tape["']/;
 
 let restoreArguments = () => {};
@@ -131,7 +133,8 @@ function hookIn() {
   }
   const words = process.argv.slice(2);
   const runner = runnerOf(script);
-  if (runner && !words.some((word) => NO_TEST_RUN.includes(word))) {
+  const isOtherCommand = (OTHER_COMMANDS.get(runner) || []).includes(words[0]);
+  if (runner && !isOtherCommand && !words.some((word) => NO_TEST_RUN.includes(word))) {
     const end = words.includes("--") ? words.indexOf("--") : words.length;
     process.argv.splice(2, end, ...runner(words.slice(0, end), script));
     // Tests can read the arguments too, so they are put back once the runner has seen them.

@@ -21,6 +21,8 @@ module.exports = class Reporter {
   }
 
   specDone(spec) {
+    // The failure of its suite stands for it.
+    if (messageOf(spec).startsWith("Not run because a beforeAll")) return;
     // One that a filter has left out has another status.
     if (STATUSES[spec.status]) this.report(spec, [...this.groups, spec.description], STATUSES[spec.status], false);
   }

@@ -16,19 +16,27 @@ function messageOf(assertion) {
   return [`${name} (${operator})`, at, error && error.stack].filter(Boolean).join("\n");
 }
 
+// Whether the process is ending with tests that have not begun. tape calls those failed.
+let isCutShort = false;
+
 function follow(test, file, names, write) {
   let assertions = 0;
   let hasSubtests = false;
+  let hasBegun = false;
   let hasFailed = false;
   let isExcused = Boolean(test._skip || test._todo);
   const report = (status, message) => write("result", { file, names, status, message, group: hasSubtests && !assertions });
-  test.once("prerun", () => write("begin", { file, names }));
+  test.once("prerun", () => {
+    hasBegun = true;
+    write("begin", { file, names });
+  });
   test.on("test", (inner) => {
     hasSubtests = true;
     follow(inner, file, [...names, inner.name], write);
   });
   test.on("result", (assertion) => {
-    if (typeof assertion === "string") return;
+    if (!hasBegun) isCutShort = true;
+    if (!hasBegun || typeof assertion === "string") return;
     assertions++;
     if (assertion.skip || assertion.todo) {
       isExcused = true;
@@ -39,7 +47,7 @@ function follow(test, file, names, write) {
     }
   });
   test.once("end", () => {
-    if (!hasFailed) report(isExcused ? "skipped" : "passed");
+    if (hasBegun && !hasFailed) report(isExcused ? "skipped" : "passed");
   });
 }
 
@@ -61,7 +69,7 @@ exports.watch = function watch(script) {
     return push.call(this, test);
   };
   prototype.close = function () {
-    write("end");
+    if (!isCutShort) write("end");
     return close.call(this);
   };
 };
