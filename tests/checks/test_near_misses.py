@@ -151,6 +151,17 @@ CHANGES = {
     ),
     "a fix and its test in one module": ("proven", in_the_module(MENDED, "True", "add(2, 3) == 5")),
     "a module's own red test that is loosened": ("passes", in_the_module(SAME, "add(2, 3) == 5", "True")),
+    "a long string that a test expects": (
+        "tested",
+        (
+            {"calc.py": "WORD = 'a'\n", "test_calc.py": suite('self.assertEqual(calc.WORD,\n"""a""")')},
+            {"calc.py": "WORD = 'b'\n", "test_calc.py": suite('self.assertEqual(calc.WORD,\n"""b""")')},
+        ),
+    ),
+    "a long string that the source uses": (
+        "proven",
+        python('WORD = (\n    """a"""\n)\n', 'WORD = (\n    """b"""\n)\n', "assert calc.WORD == 'b'"),
+    ),
     "a wrong type": (
         "proven",
         python(

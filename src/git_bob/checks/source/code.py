@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, String, _TokenType, is_token_subtype
+from pygments.token import Comment, Punctuation, String, _TokenType, is_token_subtype
 
 _SUFFIXES = {
     "python": ".py .pyx",
@@ -119,8 +119,14 @@ def _blanked(language: str, text: str) -> tuple[str, str]:
         return text, text
     code = []
     bare = []
+    depth = 0
     # Some lexers end a comment only at a line feed.
     for _, kind, value in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n"):
+        if language == "python" and kind is Punctuation:
+            depth += (value in "([{") - (value in ")]}")
+        # Pygments takes any long string that begins a line for a docstring, also an argument.
+        if kind is String.Doc and depth > 0:
+            kind = String
         if _is_comment(kind, value):
             value = _blank(value)
         code.append(value)
