@@ -43,6 +43,13 @@ DECLARATIONS = {
         },
         ["PyYAML>=6"],
     ),
+    "what a test file skips without": (
+        {
+            "pyproject.toml": PROJECT + 'optional-dependencies = {more = ["a>1", "torch"]}\n',
+            "test_a.py": "".join(f"x = pytest.importorskip('{name}')\n" for name in ("a", "torch", "numpy", "unknown")),
+        },
+        ["a>1", "numpy"],
+    ),
     "uv's options in the workflow": (
         {
             "pyproject.toml": PROJECT + 'optional-dependencies = {x = ["a"], y = ["b"]}\n'

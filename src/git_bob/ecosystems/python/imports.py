@@ -1,4 +1,4 @@
-"""Which of a project's optional packages its tests cannot load without."""
+"""Which optional packages a project's test files cannot run without."""
 
 import re
 
@@ -10,6 +10,11 @@ MAX_TEST_FILES = 300
 _TEST_FILES = r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$"
 # Not an indented one: that is guarded, or concerns a single test.
 _IMPORT = re.compile(r"(?m)^(?:import|from) (\w+)")
+_IMPORT_OR_SKIP = re.compile(r"""(?m)^(?:\w+ = )?pytest\.importorskip\(["'](\w+)""")
+# Known to be the packages of these modules, so that a project need not declare them.
+_USUAL = ("numpy", "scipy", "pandas", "matplotlib")
+# They take gigabytes, so a test that can skip does.
+_LARGE = {"torch", "tensorflow", "jax", "cupy"}
 _MODULES = {
     "beautifulsoup4": "bs4",
     "biopython": "bio",
@@ -22,15 +27,16 @@ _MODULES = {
 
 
 def imported_by_tests(project: Project, optional: list[str]) -> list[str]:
-    """Those of some requirements that a test file imports at its top. The first of each package's stands for it."""
-    if not optional:
-        return []
+    """What test files import or skip without, at their top. Of a package's requirements, the first stands for it."""
     imported: set[str] = set()
+    skipped_without: set[str] = set()
     for path in list(filter(is_ours, project.matching(_TEST_FILES, "test")))[:MAX_TEST_FILES]:
-        imported.update(module.lower() for module in _IMPORT.findall(project.text(path)))
+        imported.update(map(str.lower, _IMPORT.findall(project.text(path))))
+        skipped_without.update(map(str.lower, _IMPORT_OR_SKIP.findall(project.text(path))))
+    wanted = imported | (skipped_without - _LARGE)
     found: dict[str, str] = {}
-    for text in optional:
-        if not imported.isdisjoint(_modules_of(name_of(text))):
+    for text in [*optional, *sorted(skipped_without.intersection(_USUAL))]:
+        if not wanted.isdisjoint(_modules_of(name_of(text))):
             found.setdefault(name_of(text), text)
     return list(found.values())
 

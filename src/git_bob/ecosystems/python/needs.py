@@ -235,7 +235,7 @@ def _add_imported(project: Project, needs: Needs) -> None:
     ]
     declared = [text for items in lists for text in strings(items)]
     known = {needs.name, *map(name_of, needs.all_requirements(project))}
-    needs.requirements += imported_by_tests(project, [text for text in declared if name_of(text) not in known])
+    needs.requirements += [text for text in imported_by_tests(project, declared) if name_of(text) not in known]
 
 
 def _set_members_apart(project: Project, needs: Needs) -> None:
