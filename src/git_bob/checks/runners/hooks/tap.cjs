@@ -67,8 +67,8 @@ exports.watch = function watch(folder) {
     const events = parse(fs.readFileSync(output, "utf8"), folder);
     const files = pointsIn(events);
     for (const file of files) record({ ...file, inner: file.inner || [] }, path.resolve(file.name), [], write);
-    const plan = events.find(([kind]) => kind === "plan");
-    if (plan && plan[1].end === files.length) write("end");
+    // Its last line. Since tap 18, the file may lack the plan.
+    if (events.some(([kind, text]) => kind === "comment" && text.startsWith("# time="))) write("end");
   });
   return output;
 };
