@@ -28,11 +28,13 @@ def linted_tests(project: Project, command: str) -> LintedTests | None:
             continue
         steps = _steps("test", table(project.data(folder, "package.json"), "scripts"), ())
         kept = [step for step in steps if not _lints(step, project)]
-        earlier = steps[: steps.index(kept[-1])] if kept else []
-        while earlier and earlier[-1] in kept:
-            earlier.pop()
-        if earlier:
-            return LintedTests(_command(folder, earlier), _command(folder, kept))
+        if not kept:
+            continue
+        before_the_tests = steps[: steps.index(kept[-1])]
+        linters = [index for index, step in enumerate(before_the_tests) if step not in kept]
+        if linters:
+            up_to_the_last_linter = steps[: linters[-1] + 1]
+            return LintedTests(_command(folder, up_to_the_last_linter), _command(folder, kept))
     return None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from git_bob.core.environ import env
 from git_bob.ecosystems import conda
 from git_bob.ecosystems.base import Setup
-from git_bob.ecosystems.project import Project, table
+from git_bob.ecosystems.project import Project, table, workflow_files
 
 # An older one brings npm 6, which reads no current lock file, and runs no install script in the sandbox.
 OLDEST_MAJOR = 16
@@ -83,7 +83,7 @@ def _pinned(project: Project, folder: str) -> list[str]:
 def _tested(project: Project) -> list[str]:
     """What `actions/setup-node` is given in the jobs that run tests or git-bob."""
     names = []
-    for file in project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$", "workflows"):
+    for file in workflow_files(project):
         for job in map(table, table(project.data(file), "jobs").values()):
             steps = [table(step) for step in _as_list(job.get("steps"))]
             is_ours = any("git-bob" in str(step.get("uses")) for step in steps)

@@ -94,6 +94,11 @@ def _parse(path: str, text: str) -> dict[str, Any]:
         return {}
 
 
+def workflow_files(project: Project) -> list[str]:
+    """The workflows of GitHub, Gitea and Forgejo."""
+    return project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$", "workflows")
+
+
 def is_ours(path: str) -> bool:
     """Whether a path belongs to the project itself, and not to a sample or a copy of another."""
     return _NOT_OURS.isdisjoint(path.split("/"))

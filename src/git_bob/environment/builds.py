@@ -80,14 +80,13 @@ class Builds:
                 return
             build, result = failed
             made = waiting.pop(build)
+            failure = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"
             if build in builds:
                 self._failing.append(build)
-                self.site.note(
-                    f"The build {code(build.command, 60)} fails without the network: {code(error_in(result))}"
-                )
+                self.site.note(f"The build {failure}")
             if build in builds or self._compiles(build, made):
                 log.warning("%s", result.output)
-                self.stuck = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"
+                self.stuck = failure
 
     def of(self, tree: str) -> Built:
         """The products for a tree or commit. Trees that differ in nothing that is built share them."""

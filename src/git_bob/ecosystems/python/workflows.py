@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
-from git_bob.ecosystems.project import Project, join, strings, table
+from git_bob.ecosystems.project import Project, join, strings, table, workflow_files
 from git_bob.ecosystems.python.requirements import name_of, parse
 
 _RUNS_TESTS = re.compile(r"(?m)^(?!.*\binstall\b).*\b(?:pytest|unittest|manage\.py test|make test)\b")
@@ -45,7 +45,7 @@ def installs_for_tests(project: Project) -> Installs:
 def _scripts(project: Project) -> list[str]:
     """The shell text of each job."""
     scripts = []
-    files = project.matching(r"^\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml$", "workflows")
+    files = workflow_files(project)
     for file in sorted(files, key=lambda path: not re.search(r"/(?:tests?|ci|main)\.", path)):
         for job in table(project.data(file), "jobs").values():
             steps = table(job).get("steps")

@@ -26,11 +26,15 @@ function recorder(runner) {
   return write;
 }
 
+function treeRoot() {
+  return fs.readFileSync(path.join(hooks, "root"), "utf8").replace(/\n$/, "");
+}
+
 // The selected tests as [file, ...names], or null if all are to run.
 function selection() {
   const file = path.join(hooks, "selection.json");
   if (!fs.existsSync(file)) return null;
-  const root = fs.readFileSync(path.join(hooks, "root"), "utf8").replace(/\n$/, "");
+  const root = treeRoot();
   return JSON.parse(fs.readFileSync(file, "utf8")).map(([name, ...names]) => [path.join(root, name), ...names]);
 }
 
@@ -38,7 +42,7 @@ function selection() {
 function selectedFiles(runner) {
   const file = path.join(hooks, `selection.${runner}`);
   if (!fs.existsSync(file)) return [];
-  const root = fs.readFileSync(path.join(hooks, "root"), "utf8").replace(/\n$/, "");
+  const root = treeRoot();
   const names = JSON.parse(fs.readFileSync(file, "utf8"));
   return names.map((name) => path.relative(".", path.join(root, name))).filter((name) => fs.existsSync(name));
 }
