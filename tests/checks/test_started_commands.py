@@ -1,0 +1,119 @@
+"""What `make` and `npm` stand for, and what counts as a linter, as each reader of them needs it."""
+
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from git_bob.checks.inspection import _only_reads
+from git_bob.checks.source.commands import named_by, scripts_in, spelled_out
+from git_bob.checks.source.embedded import regions
+from git_bob.ecosystems import Project
+from git_bob.ecosystems.make import Make
+from git_bob.ecosystems.node_scripts import linted_tests
+
+
+@dataclass
+class Files:
+    """A stand-in for the files of a git tree."""
+
+    texts: dict
+
+    @property
+    def paths(self):
+        return frozenset(self.texts)
+
+    def text(self, path):
+        return self.texts.get(path, "")
+
+
+def package(**scripts):
+    return {"package.json": json.dumps({"scripts": scripts})}
+
+
+def project(files):
+    return Project(sorted(files), lambda path: files[path].encode())
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "named", "everything"),
+    [
+        ("npm test", package(pretest="a", test="b", posttest="c"), ["b"], ["a", "b", "c"]),
+        ("npm test", package(test="yarn run unit", unit="b"), ["yarn run unit"], ["yarn run unit", "b"]),
+        ("npm test", package(test="a && npm test"), ["a && npm test"], ["a && npm test"]),
+        ("CI=1 pnpm run-script --if-present -s test:unit -- -x", package(**{"test:unit": "a"}), ["a"], ["a"]),
+        ("cd web && npm test", {"web/package.json": '\ufeff{"scripts": {"test": "a"}}'}, ["a"], ["a"]),
+        ("npm test", {"package.json": '{"scripts": '}, [], []),
+        ("npm test", {"package.json": '{"scripts": ["test"]}'}, [], []),
+        ("make -s test", {"Makefile": "test: # all\n\t@a\n\t-b\nother:\n\tc\n"}, ["a", "b"], ["a", "b"]),
+        ("make test", {"Makefile": "test := 1\ntests:\n\ta\ntest :\n\tb"}, ["b"], ["b"]),
+        ("make test", {"Makefile": "test: build\n\ta\nbuild:\n\tb\n"}, ["a"], ["a"]),
+        ("make test", {"Makefile": "test:\n\tnpm test\n"} | package(test="a"), ["npm test"], ["npm test", "a"]),
+    ],
+)
+def test_what_a_command_stands_for(command, files, named, everything):
+    assert list(filter(None, named_by(command, Files(files)))) == named
+    assert list(filter(None, spelled_out(command, Files(files)).split("\n"))) == [command, *everything]
+
+
+def test_only_the_script_that_a_command_names_starts_its_test_programs():
+    files = package(pretest="node build.js", test="node all.js && npm run more", more="node more.js")
+    files |= dict.fromkeys(["build.js", "all.js", "more.js"], "")
+    assert scripts_in("npm test", Files(files)) == {"all.js"}
+
+
+def test_a_makefiles_tests_are_its_rules_that_are_named_so():
+    rules = ["test: all # a\n\ta\n\tb\n", "check-x:\n", "tests :\n\tc"]
+    makefile = "test := 1\nall:\n\ttest -f a\n" + "\n".join(rules)
+    assert [makefile[found.start : found.end] for found in regions("Makefile", makefile, doctests=False)] == rules
+
+
+@pytest.mark.parametrize(
+    ("call", "kept"),
+    [
+        ("npm run lint", "mocha"),
+        ("yarn -s lint", "mocha"),
+        ("pnpm run-script --silent lint", "mocha"),
+        ("npm run --workspaces lint", ""),
+        ("npm run lint -- --fix", ""),
+        ("CI=1 npm run lint", ""),
+    ],
+)
+def test_a_script_takes_the_place_of_its_call_only_where_that_does_the_same(call, kept):
+    parts = linted_tests(project(package(test=f"{call} && mocha", lint="xo")), "npm test")
+    assert (parts.testing.partition(" && ")[2] if parts else "") == kept
+
+
+@pytest.mark.parametrize(
+    ("command", "is_no_make_check", "is_passed_over_in_npm", "proves_nothing"),
+    [
+        ("eslint .", True, True, True),
+        ("prettier --check .", True, True, True),
+        ("npx eslint .", False, True, True),
+        ("xo", False, True, True),
+        ("markdownlint .", False, True, True),
+        ("ruff check", True, False, True),
+        ("uv run mypy .", True, False, True),
+        ("python3 -m flake8", True, False, True),
+        ("pre-commit run", True, False, True),
+        ("golangci-lint run", True, False, True),
+        ("pyright", False, False, True),
+        ("shellcheck run", False, False, True),
+        ("go vet", False, False, True),
+        ("cargo fmt --check", False, False, True),
+        ("python -m compileall .", False, False, True),
+        ("tsc", False, False, True),
+        ("tsc -p . --noEmit", False, True, True),
+        ("tsd", False, True, False),
+        ("size-limit", False, True, False),
+        ("standard-version", False, False, False),
+        ("blackbox", False, False, False),
+        ("eslint . | ./count", False, False, False),
+    ],
+)
+def test_what_counts_as_a_linter(command, is_no_make_check, is_passed_over_in_npm, proves_nothing):
+    make = Make().test(project({"Makefile": f"test:\n\t{command}\n"}))
+    npm = linted_tests(project(package(test=f"{command} && mocha") | {"a.ts": ""}), "npm test")
+    assert (make == []) == is_no_make_check
+    assert (npm is not None) == is_passed_over_in_npm
+    assert _only_reads(command, changed=[]) == proves_nothing
