@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from git_bob.checks.inspection import _only_reads
-from git_bob.checks.source.commands import named_by, scripts_in, spelled_out
+from git_bob.checks.source.commands import named_by, only_reads, scripts_in, spelled_out
 from git_bob.checks.source.embedded import regions
 from git_bob.ecosystems import Project
 from git_bob.ecosystems.make import Make
@@ -91,6 +90,8 @@ def test_a_script_takes_the_place_of_its_call_only_where_that_does_the_same(call
         ("prettier --check .", True, True, True),
         ("npx eslint .", False, True, True),
         ("xo", False, True, True),
+        ("jshint .", False, True, True),
+        ("oxlint", False, True, True),
         ("markdownlint .", False, True, True),
         ("ruff check", True, False, True),
         ("uv run mypy .", True, False, True),
@@ -116,4 +117,4 @@ def test_what_counts_as_a_linter(command, is_no_make_check, is_passed_over_in_np
     npm = linted_tests(project(package(test=f"{command} && mocha") | {"a.ts": ""}), "npm test")
     assert (make == []) == is_no_make_check
     assert (npm is not None) == is_passed_over_in_npm
-    assert _only_reads(command, changed=[]) == proves_nothing
+    assert only_reads(command, changed=[]) == proves_nothing

@@ -11,19 +11,11 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import JAVASCRIPT, language_of
-from git_bob.checks.source.commands import programs_in, spelled_out
+from git_bob.checks.source.commands import only_reads, spelled_out
 from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite
 
-_TEXT_TOOL = re.compile(
-    r"[ef]?grep|rg|test|\[\[?|cat|diff|cmp|ls|head|tail|wc|sed|awk|git|find|stat|file|jq|yq|\w+sum|unzip|xmllint"
-)
-_LINTER = re.compile(
-    r"ruff|flake8|pylint|pyflakes|pycodestyle|black|isort|mypy|pyright|py_compile|compileall|codespell|pre-commit"
-    r"|eslint|prettier|biome|standard|xo|tsc|gofmt|vet|golangci-lint|clippy|fmt|shellcheck|yamllint|markdownlint"
-)
-_SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
 _READS_CODE = re.compile(r"\bgetsource\w*\(|\.__(?:code|annotations)__\b|\bdis\.\w+\(")
 _READS_A_FILE = re.compile(
     r"\bopen\(|\bread_?(?:text|bytes|file\w*|lines|to_string)\b|include_str!|\b(?:exists\w*|is_?file)\(|\bgrep\b",
@@ -71,7 +63,7 @@ def reads_the_change(split: Split, case: Case, command: str) -> bool:
         return True
     changed = [change.path for change in split.source]
     _, code = split.code_of(case, command)
-    if case == COMMAND and _only_reads(spelled_out(command, split.result), changed):
+    if case == COMMAND and only_reads(spelled_out(command, split.result), changed):
         return True
     if _READS_CODE.search(code):
         return True
@@ -89,22 +81,6 @@ def reads_the_change(split: Split, case: Case, command: str) -> bool:
 def _docstrings(path: str, side: Files) -> str:
     text = side.text(path)
     return "".join(text[region.start : region.end] for region in regions(path, text, doctests=True) if region.attached)
-
-
-def _only_reads(command: str, changed: list[str]) -> bool:
-    """Whether a command hands changed files to a tool for text, or starts nothing but such tools and linters."""
-    places = {str(place) for path in changed for place in (PurePosixPath(path), *PurePosixPath(path).parents)}
-    runs_something = False
-    for words in programs_in(command):
-        program = PurePosixPath(words[0]).name
-        if _TEXT_TOOL.fullmatch(program):
-            if any(str(PurePosixPath(word)) in places or "*" in word for word in words[1:] if word):
-                return True
-        elif not (_SHELL.fullmatch(program) or any(_LINTER.fullmatch(word) for word in (program, *words[1:3]))):
-            runs_something = True
-    # What `make` or `npm` starts is spelled out only where it could be read.
-    opaque = "\n" not in command and re.search(r"\b(?:make|npm|pnpm|yarn)\b", command)
-    return not (runs_something or opaque)
 
 
 def _with_tripwires(split: Split) -> str:

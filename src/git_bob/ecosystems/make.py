@@ -2,14 +2,15 @@
 
 import re
 
+from git_bob.ecosystems import linters
 from git_bob.ecosystems.base import Ecosystem
+from git_bob.ecosystems.makefile import rule_for
 from git_bob.ecosystems.project import Project
 from git_bob.ecosystems.python.suites import test_commands
 
-_LINTER = re.compile(
-    r"(?:uv run |poetry run |python3? -m )?"
-    r"(?:pre-commit|ruff|flake8|pylint|black|isort|mypy|eslint|prettier|golangci-lint)\b"
-)
+# Only the best known, since a target that is taken for linting does not run at all.
+_LINTERS = linters.PYTHON | {"eslint", "prettier", "golangci-lint"}
+_LINTER = re.compile(rf"(?:uv run |poetry run |python3? -m )?(?:{'|'.join(_LINTERS)})\b")
 _PYTHON_RUNNER = r"pytest|tox|manage\.py test|runtests\.py"
 # What a rule runs, and the files by which another ecosystem runs the same tests.
 _WRAPPED = {
@@ -43,10 +44,10 @@ def _recipes_for(target: str, makefile: str) -> list[str]:
     targets = [target]
     recipes = []
     for name in targets:
-        rule = re.search(rf"(?m)^{re.escape(name)}\s*:(?!=)([^#\n]*).*((?:\n\t.*)*)", makefile)
+        rule = rule_for(name, makefile)
         if rule:
-            recipes.append(rule[2].strip())
-            targets += [other for other in rule[1].split() if other not in targets]
+            recipes.append(rule.recipe.strip())
+            targets += [other for other in rule.prerequisites if other not in targets]
     return recipes
 
 

@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from git_bob.ecosystems.project import Project, inside, table
+from git_bob.ecosystems import linters, npm
+from git_bob.ecosystems.project import Project, inside
 
-_ANOTHER_SCRIPT = re.compile(r"(?:npm|pnpm|yarn)(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)")
-_LINTER = re.compile(
-    r"(?:npx )?(?:eslint|xo|standard|semistandard|jshint|oxlint|biome|prettier|remark|markdownlint|cspell|publint"
-    r"|tsd|type-coverage|attw|size-limit|tsc\b.* --noEmit)(?!\S)"
-)
+# The further ones check types or the package. No later step needs what they do.
+_LINTERS = linters.NODE | {"attw", "publint", "size-limit", "tsd", "type-coverage"}
+_LINTER = re.compile(rf"(?:npx )?(?:{'|'.join(_LINTERS)}|tsc\b.* --noEmit)(?!\S)")
 _TYPESCRIPT = r"(?<!\.d)(?<!\.test-d)\.[cm]?tsx?$"
 
 
@@ -26,14 +25,14 @@ def linted_tests(project: Project, command: str) -> LintedTests | None:
     for folder in project.folders_with("package.json"):
         if command != inside(folder, "npm test"):
             continue
-        steps = _steps("test", table(project.data(folder, "package.json"), "scripts"), ())
+        steps = _steps("test", npm.scripts_of(project.text(folder, "package.json")), ())
         kept = [step for step in steps if not _lints(step, project)]
         if not kept:
             continue
         before_the_tests = steps[: steps.index(kept[-1])]
-        linters = [index for index, step in enumerate(before_the_tests) if step not in kept]
-        if linters:
-            up_to_the_last_linter = steps[: linters[-1] + 1]
+        linting = [index for index, step in enumerate(before_the_tests) if step not in kept]
+        if linting:
+            up_to_the_last_linter = steps[: linting[-1] + 1]
             return LintedTests(_command(folder, up_to_the_last_linter), _command(folder, kept))
     return None
 
@@ -42,17 +41,25 @@ def _command(folder: str, steps: list[str]) -> str:
     return inside(folder, " && ".join(['export PATH="$PWD/node_modules/.bin:$PATH"', *steps]))
 
 
-def _steps(name: str, scripts: dict[str, object], outer: tuple[str, ...]) -> list[str]:
+def _steps(name: str, scripts: dict[str, str], outer: tuple[str, ...]) -> list[str]:
     """The commands of a script in their order. `outer` are the scripts that have started this one."""
     steps = []
-    for script in (f"pre{name}", name, f"post{name}"):
-        for step in map(str.strip, str(scripts.get(script, "")).split("&&")):
-            another = _ANOTHER_SCRIPT.fullmatch(step)
-            if another and another[1] in scripts and another[1] not in (name, *outer):
-                steps += _steps(another[1], scripts, (name, *outer))
+    for script in npm.with_hooks(name):
+        for step in map(str.strip, scripts.get(script, "").split("&&")):
+            called = _script_called_by(step)
+            if called in scripts and called not in (name, *outer):
+                steps += _steps(called, scripts, (name, *outer))
             elif step:
                 steps.append(step)
     return steps
+
+
+def _script_called_by(step: str) -> str | None:
+    """The script that a step only calls. With arguments or other options, the call does more than the script says."""
+    call = npm.SCRIPT_CALL.fullmatch(step)
+    if call and call["options"].strip() in ("", "-s", "--silent"):
+        return call["name"]
+    return None
 
 
 def _lints(step: str, project: Project) -> bool:

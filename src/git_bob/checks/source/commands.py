@@ -1,17 +1,22 @@
 """What a shell command starts, itself or through the scripts of `package.json` and the rules of a Makefile."""
 
-import json
 import re
 import shlex
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
-from git_bob.ecosystems.project import table
+from git_bob.ecosystems import linters, npm
+from git_bob.ecosystems.makefile import rule_for
 
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
-_NPM_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn)(?: run(?:-script)?)?(?: -[\w-]+)* ([\w:.-]+)")
-_MAKE_RULE = re.compile(r"\bmake(?: -\w+)* ([\w-]+)")
+_MAKE_CALL = re.compile(r"\bmake(?: -\w+)* ([\w-]+)")
+_TEXT_TOOL = re.compile(
+    r"[ef]?grep|rg|test|\[\[?|cat|diff|cmp|ls|head|tail|wc|sed|awk|git|find|stat|file|jq|yq|\w+sum|unzip|xmllint"
+)
+_SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
+# With the compilers, and the commands of `go` and `cargo`, that run none of the code.
+_LINTERS = linters.ALL | {"tsc", "py_compile", "compileall", "vet", "clippy", "fmt"}
 
 
 def words_of(command: str) -> list[str]:
@@ -50,24 +55,48 @@ def scripts_in(command: str, files: Files) -> set[str]:
 
 def named_by(command: str, files: Files) -> list[str]:
     """The lines of the `npm` scripts and `make` rules that a command itself names."""
-    return _lines_for(command, _folder_of(command), files, prefixes=("",))
+    return _lines_for(command, _folder_of(command), files, hooks=False)
 
 
 def spelled_out(command: str, files: Files) -> str:
     """A command, followed by all that its `npm` scripts and `make` rules stand for, and theirs in turn."""
     lines = [command]
     for line in lines:
-        for inner in _lines_for(line, _folder_of(command), files, prefixes=("pre", "", "post")):
+        for inner in _lines_for(line, _folder_of(command), files, hooks=True):
             if inner not in lines:
                 lines.append(inner)
     return "\n".join(lines)
 
 
-def _lines_for(command: str, folder: PurePosixPath, files: Files, prefixes: tuple[str, ...]) -> list[str]:
-    scripts = _scripts_of(files.text(str(folder / "package.json")))
-    names = [prefix + name for name in _NPM_SCRIPT.findall(command) for prefix in prefixes]
-    lines = [str(scripts[name]) for name in names if name in scripts]
-    return lines + _make_lines(command, files.text(str(folder / "Makefile")))
+def only_reads(command: str, changed: list[str]) -> bool:
+    """Whether a command hands changed files to a tool for text, or starts nothing but such tools and linters."""
+    places = {str(place) for path in changed for place in (PurePosixPath(path), *PurePosixPath(path).parents)}
+    runs_something = False
+    for words in programs_in(command):
+        program = PurePosixPath(words[0]).name
+        if _TEXT_TOOL.fullmatch(program):
+            if any(str(PurePosixPath(word)) in places or "*" in word for word in words[1:] if word):
+                return True
+        elif not (_SHELL.fullmatch(program) or _LINTERS.intersection([program, *words[1:3]])):
+            runs_something = True
+    # What `make` or `npm` starts is spelled out only where it could be read.
+    opaque = "\n" not in command and re.search(r"\b(?:make|npm|pnpm|yarn)\b", command)
+    return not (runs_something or opaque)
+
+
+def _lines_for(command: str, folder: PurePosixPath, files: Files, hooks: bool) -> list[str]:
+    """The lines of the scripts and rules that a command calls. `hooks` adds scripts such as `pretest`."""
+    scripts = npm.scripts_of(files.text(str(folder / "package.json")))
+    lines = []
+    for call in npm.SCRIPT_CALL.finditer(command):
+        names = npm.with_hooks(call["name"]) if hooks else [call["name"]]
+        lines += [scripts[name] for name in names if name in scripts]
+    for target in _MAKE_CALL.findall(command):
+        # Not its prerequisites: what they start mostly builds, and is no test.
+        rule = rule_for(target, files.text(str(folder / "Makefile")))
+        if rule:
+            lines += rule.recipe.split("\n")
+    return lines
 
 
 def _folder_of(command: str) -> PurePosixPath:
@@ -75,19 +104,3 @@ def _folder_of(command: str) -> PurePosixPath:
     if words[:1] == ["cd"] and words[1:]:
         return PurePosixPath(words[1])
     return PurePosixPath()
-
-
-def _scripts_of(package: str) -> dict[str, object]:
-    try:
-        return table(json.loads(package.removeprefix("\ufeff")), "scripts")
-    except ValueError:
-        return {}
-
-
-def _make_lines(command: str, makefile: str) -> list[str]:
-    lines = []
-    for name in _MAKE_RULE.findall(command):
-        rule = re.search(rf"(?m)^{re.escape(name)}\s*:(?!=).*((?:\n\t.*)*)", makefile)
-        if rule:
-            lines += [line.lstrip("\t@-") for line in rule[1].split("\n")]
-    return lines

@@ -10,18 +10,17 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+from git_bob.ecosystems.makefile import rules_in
 
 _TABLE = r"(?ms)^(\[\[?(?:{})\]\]?)[ \t\r]*(?:#[^\n]*)?$.*?(?=^\[|\Z)"
-_MAKE_RULE = r"(?m)^((?:test|check)[\w-]*)\s*:(?!=).*\n?(?:\t.*\n?)*"
 _SETTINGS = {
     "pyproject.toml": _TABLE.format(r"tool\.pytest[\w.]*"),
     "setup.cfg": _TABLE.format("tool:pytest"),
     "Cargo.toml": _TABLE.format(r"test|dev-dependencies[\w.-]*"),
     "CMakeLists.txt": r"(?mi)^(?=\w*test|\w+\s*\([^()]*test)(\w+)\s*\((?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
-    "Makefile": _MAKE_RULE,
-    "makefile": _MAKE_RULE,
-    "GNUmakefile": _MAKE_RULE,
 }
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_TEST_TARGETS = r"(?:test|check)[\w-]*"
 _RUST_TEST = re.compile(r"(?m)(?:^[ \t]*#\[.*\]\s*\n)*^[ \t]*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _RUST_ITEM = re.compile(
     r"(?m)^((?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\]\s*\n)*[ \t]*(?:pub(?:\([^)]*\))? )?(?:(?:const|async|unsafe) )*"
@@ -73,6 +72,8 @@ def regions(path: str, text: str, doctests: bool, functions: bool = False) -> li
     found: list[Region] = []
     if name in _SETTINGS:
         found += [Region(match[1], *match.span()) for match in re.finditer(_SETTINGS[name], text)]
+    elif name in _MAKEFILES:
+        found += [Region(rule.target, rule.start, rule.end) for rule in rules_in(text, _TEST_TARGETS)]
     elif language == "rust":
         found += _rust_tests(skeleton(path, text))
         found += _rust_docs(text) if doctests else []

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
+from git_bob.ecosystems import linters
 from git_bob.ecosystems.project import Project, join, strings, table, workflow_files
 from git_bob.ecosystems.python.requirements import name_of, parse
 
@@ -13,8 +14,8 @@ _SYNC = re.compile(r"\b(?:uv (?:sync|run)|poetry (?:install|sync)) ([^;&|\n]*)")
 _WITH_A_VALUE = {"-c", "--constraint", "-f", "--find-links", "--group", "--only-binary", "--no-binary", "--python"}
 # Tools of the CI itself, which no test imports.
 _NOT_FOR_TESTS = {
-    *("pip", "wheel", "build", "twine", "uv", "poetry", "tox", "tox-gh-actions", "nox", "pre-commit", "codecov"),
-    *("coveralls", "flake8", "ruff", "black", "isort", "mypy", "pylint"),
+    *("pip", "wheel", "build", "twine", "uv", "poetry", "tox", "tox-gh-actions", "nox", "codecov", "coveralls"),
+    *linters.PYTHON,
 }
 
 
