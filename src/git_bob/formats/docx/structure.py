@@ -18,7 +18,7 @@ from git_bob.formats.ooxml import blocks, paragraph_edit
 from git_bob.formats.ooxml.outline import Element, Paragraph, Row, Runs, name_of
 from git_bob.formats.ooxml.pictures import Pictures
 from git_bob.formats.ooxml.prefixes import CODE_KIND, is_item, is_numbered, list_level
-from git_bob.formats.ooxml.revise import Structure
+from git_bob.formats.ooxml.structure import Structure
 
 
 class WordStructure(Structure):

@@ -10,7 +10,7 @@ from lxml import etree
 
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
-from git_bob.formats.ooxml.prefixes import is_item, kind_of
+from git_bob.formats.ooxml.prefixes import is_item, kind_of, split_prefix
 from git_bob.formats.ooxml.spans import PLAIN, Span, markdown, text_of, without_marks
 
 # python-docx and python-pptx give each tag a class of its own, with methods that are generated on import.
@@ -315,3 +315,12 @@ def append_spans(runs: Runs, paragraph: Element, spans: Iterable[Span], like: Pi
             if name_of(run) in ("r", "br"):
                 runs.mark(run, like_marks.changes_to(span.marks))
     runs.tidy(paragraph)
+
+
+def split_marker(text: str, numbered: Sequence[Paragraph]) -> tuple[str, str]:
+    """A line's Markdown prefix, and its text. A number like that of one of these paragraphs is no part of the text."""
+    for paragraph in numbered:
+        rest = paragraph.without_marker(text)
+        if rest is not None:
+            return paragraph.prefix, rest
+    return split_prefix(text)

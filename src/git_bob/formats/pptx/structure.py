@@ -11,7 +11,7 @@ from git_bob.core.errors import ToolError
 from git_bob.formats.ooxml.columns import column_sources
 from git_bob.formats.ooxml.outline import Element, Paragraph, Row, Runs, cells_of, non_blank, table_of
 from git_bob.formats.ooxml.prefixes import list_level
-from git_bob.formats.ooxml.revise import Structure
+from git_bob.formats.ooxml.structure import Structure
 from git_bob.formats.pptx.arrangement import CONVENTIONS
 from git_bob.formats.pptx.columns import set_columns
 from git_bob.formats.pptx.reader import LABELS, paragraphs_of, row_of
