@@ -118,6 +118,13 @@ def test_what_uv_takes_from_elsewhere_is_not_asked_of_the_index():
     assert (needs.requirements, needs.members) == ([], ["libs/core"])
 
 
+def test_needs_are_read_once_for_each_tree():
+    old = project({"requirements.txt": "", "test_a.py": "pytest.importorskip('numpy')"})
+    assert needs_of(old) is needs_of(old)
+    new = old.with_other_texts(lambda path: b"pytest.importorskip('scipy')")
+    assert [needs_of(tree)[0].requirements for tree in (old, new)] == [["numpy"], ["scipy"]]
+
+
 def test_a_project_in_a_subfolder_is_found_with_its_extra():
     (needs,) = needs_of(project({"backend/setup.py": "setup(name='w', extras_require={'test': ['a']})"}))
     assert (needs.folder, needs.name, needs.extras) == ("backend", "w", ["test"])

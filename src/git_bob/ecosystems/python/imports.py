@@ -1,6 +1,7 @@
 """Which optional packages a project's test files cannot run without."""
 
 import re
+from dataclasses import dataclass
 
 from git_bob.ecosystems.project import Project, is_ours
 from git_bob.ecosystems.python.requirements import name_of
@@ -26,19 +27,31 @@ _MODULES = {
 }
 
 
-def imported_by_tests(project: Project, optional: list[str]) -> list[str]:
-    """What test files import or skip without, at their top. Of a package's requirements, the first stands for it."""
+@dataclass(frozen=True)
+class TestImports:
+    """The modules that test files import at their top, and those without which they skip, in lower case."""
+
+    imported: set[str]
+    skipped_without: set[str]
+
+    def requirements(self, optional: list[str]) -> list[str]:
+        """The requirements that bring these modules. Of a package's `optional` ones, the first stands for it."""
+        wanted = self.imported | (self.skipped_without - _LARGE)
+        found: dict[str, str] = {}
+        for text in [*optional, *sorted(self.skipped_without.intersection(_USUAL))]:
+            if not wanted.isdisjoint(_modules_of(name_of(text))):
+                found.setdefault(name_of(text), text)
+        return list(found.values())
+
+
+def imports_of_tests(project: Project) -> TestImports:
+    """Read the imports of a tree's first test files."""
     imported: set[str] = set()
     skipped_without: set[str] = set()
     for path in list(filter(is_ours, project.matching(_TEST_FILES, "test")))[:MAX_TEST_FILES]:
         imported.update(map(str.lower, _IMPORT.findall(project.text(path))))
         skipped_without.update(map(str.lower, _IMPORT_OR_SKIP.findall(project.text(path))))
-    wanted = imported | (skipped_without - _LARGE)
-    found: dict[str, str] = {}
-    for text in [*optional, *sorted(skipped_without.intersection(_USUAL))]:
-        if not wanted.isdisjoint(_modules_of(name_of(text))):
-            found.setdefault(name_of(text), text)
-    return list(found.values())
+    return TestImports(imported, skipped_without)
 
 
 def _modules_of(package: str) -> set[str]:

@@ -4,16 +4,18 @@ import configparser
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from packaging.dependency_groups import resolve_dependency_groups
 
 from git_bob.ecosystems.project import Project, is_ours, join, strings, table
 from git_bob.ecosystems.python import workflows
-from git_bob.ecosystems.python.imports import imported_by_tests
+from git_bob.ecosystems.python.imports import TestImports, imports_of_tests
 from git_bob.ecosystems.python.requirements import lines_of, name_of, parse
 
 MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
+MAX_REMEMBERED_TREES = 16
 
 _TEST_GROUP = re.compile(r"(?i)(?:unit[-_]?)?test(?:s|ing)?")
 _DEVELOPMENT_GROUP = re.compile(r"(?i)dev(?:el|elop|elopment)?")
@@ -45,12 +47,14 @@ class Needs:
         return [*self.requirements, *in_files]
 
 
+@lru_cache(maxsize=MAX_REMEMBERED_TREES)
 def needs_of(project: Project) -> list[Needs]:
-    """The needs of each Python project in a tree."""
+    """The needs of each Python project in a tree. Reading its tests is slow, so all callers share one result."""
     folders = [folder for folder in project.folders_with(*MANIFESTS) if folder not in ("docs", "doc")]
     if not folders or all(_REQUIREMENTS_FILE.fullmatch(f"{folder}/requirements.txt") for folder in folders):
         folders = ["."]
-    return [_needs_in(project, folder) for folder in folders]
+    imports = imports_of_tests(project)
+    return [_needs_in(project, folder, imports) for folder in folders]
 
 
 def ini(project: Project, *parts: str) -> dict[str, dict[str, str]]:
@@ -63,7 +67,7 @@ def ini(project: Project, *parts: str) -> dict[str, dict[str, str]]:
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
-def _needs_in(project: Project, folder: str) -> Needs:
+def _needs_in(project: Project, folder: str, imports: TestImports) -> Needs:
     pyproject = project.data(folder, "pyproject.toml")
     needs = Needs(folder, _own_name(project, folder))
     prefix = "" if folder == "." else f"{folder}/"
@@ -81,7 +85,7 @@ def _needs_in(project: Project, folder: str) -> Needs:
     if folder == ".":
         _add_workflow(project, needs)
     _follow_extras(pyproject, needs)
-    _add_imported(project, needs)
+    _add_imported(project, imports, needs)
     _set_members_apart(project, needs)
     needs.requirements = list(dict.fromkeys(filter(parse, needs.requirements)))
     needs.files = [file for file in dict.fromkeys(needs.files) if project.has(file)]
@@ -226,7 +230,7 @@ def _follow_extras(pyproject: dict[str, Any], needs: Needs) -> None:
             waiting += strings(declared.get(name_of(extra)))
 
 
-def _add_imported(project: Project, needs: Needs) -> None:
+def _add_imported(project: Project, imports: TestImports, needs: Needs) -> None:
     """Add what tests import from the extras and groups that nothing else has asked for."""
     pyproject = project.data(needs.folder, "pyproject.toml")
     lists = [
@@ -235,7 +239,7 @@ def _add_imported(project: Project, needs: Needs) -> None:
     ]
     declared = [text for items in lists for text in strings(items)]
     known = {needs.name, *map(name_of, needs.all_requirements(project))}
-    needs.requirements += [text for text in imported_by_tests(project, declared) if name_of(text) not in known]
+    needs.requirements += [text for text in imports.requirements(declared) if name_of(text) not in known]
 
 
 def _set_members_apart(project: Project, needs: Needs) -> None:
