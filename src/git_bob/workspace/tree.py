@@ -52,26 +52,32 @@ def _are_alike(first: Path, second: Path) -> bool:
     return filecmp.cmp(first, second, shallow=False)
 
 
-def _crowd(paths: list[str], surplus: int) -> list[str]:
-    """Pick at least `surplus` paths, as whole groups of one folder and suffix. The largest groups go first."""
-    depth = 1
-    # Go down to the folder that the flood is in.
-    while paths:
-        folders = Counter(PurePosixPath(path).parent.parts[:depth] for path in paths)
-        folder, number = folders.most_common(1)[0]
-        if len(folder) < depth or number < len(paths) / 2:
-            break
-        depth += 1
-    depth = max(depth - 1, 1)
+def _flood(paths: list[str], surplus: int) -> list[str]:
+    """Pick at least `surplus` paths to leave out, as whole groups of one folder and suffix, the largest first."""
+    depth = _depth_of_flood(paths)
     groups: dict[tuple[tuple[str, ...], str], list[str]] = {}
     for path in paths:
-        place = PurePosixPath(path)
-        groups.setdefault((place.parent.parts[:depth], place.suffix), []).append(path)
+        key = (_folders_of(path)[:depth], PurePosixPath(path).suffix)
+        groups.setdefault(key, []).append(path)
     picked: list[str] = []
     for group in sorted(groups.values(), key=len, reverse=True):
-        if len(picked) < surplus:
-            picked += group
+        if len(picked) >= surplus:
+            break
+        picked += group
     return picked
+
+
+def _depth_of_flood(paths: list[str]) -> int:
+    """The depth of the deepest folder that holds at least half of the paths, or else 1."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    for folders in map(_folders_of, paths):
+        counts.update(folders[:depth] for depth in range(1, len(folders) + 1))
+    depths = [len(folders) for folders, count in counts.items() if count >= len(paths) / 2]
+    return max(depths, default=1)
+
+
+def _folders_of(path: str) -> tuple[str, ...]:
+    return PurePosixPath(path).parent.parts
 
 
 class Tree(Export):
@@ -117,8 +123,8 @@ class Tree(Export):
                 withheld[path] = IN_SUBMODULE
         added = [path for path in added if path not in withheld]
         if len(added) > MAX_FILES:
-            crowd = _crowd([path for path in added if path not in self.changed_by_tools], len(added) - MAX_FILES)
-            withheld |= dict.fromkeys(crowd, f"a commit takes at most {MAX_FILES:,} new files")
+            flood = _flood([path for path in added if path not in self.changed_by_tools], len(added) - MAX_FILES)
+            withheld |= dict.fromkeys(flood, f"a commit takes at most {MAX_FILES:,} new files")
         written = [path for path in modified + added if path not in withheld]
 
         index = self.folder / "snapshot"
