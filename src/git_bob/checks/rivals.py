@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from git_bob.checks.evidence import Evidence, Finding
-from git_bob.checks.results import Result, Run
+from git_bob.checks.results import Case, Result, Run
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order
 
@@ -42,15 +42,26 @@ def guards(evidence: Evidence) -> list[Finding]:
 
 
 def misses(run: Callable[[Order], Run], tree: str, tests: Sequence[Finding]) -> list[Miss]:
-    """Run some tests on a tree, and give those that do not pass. They get a second run, as they may be flaky."""
+    """Run some tests on a tree, and give those that do not pass."""
     found = []
     for command in dict.fromkeys(test.command for test in tests):
-        open_tests = [test for test in tests if test.command == command]
-        # The same tests run again, because one may fail only after another.
-        order = Order(command, tree).only(test.case for test in open_tests)
-        for attempt in (order, replace(order, attempt=1)):
-            if open_tests:
-                ran = run(attempt)
-                open_tests = [test for test in open_tests if not ran.result_of(test.case).passed]
-        found += [Miss(test, ran.result_of(test.case)) for test in open_tests]
+        own = [test for test in tests if test.command == command]
+        cases = [test.case for test in own]
+        results = never_passing(run, Order(command, tree).only(cases), cases)
+        found += [Miss(test, results[test.case]) for test in own if test.case in results]
     return found
+
+
+def never_passing(run: Callable[[Order], Run], order: Order, cases: Sequence[Case]) -> dict[Case, Result]:
+    """The last result of each case that passes in neither of two runs. It gets the second as it may be flaky."""
+    if not cases:
+        return {}
+    failures = _not_passing(run(order), cases)
+    if not failures:
+        return {}
+    # The whole order runs again, because a test may fail only after another.
+    return _not_passing(run(replace(order, attempt=1)), list(failures))
+
+
+def _not_passing(run: Run, cases: Sequence[Case]) -> dict[Case, Result]:
+    return {case: run.result_of(case) for case in cases if not run.result_of(case).passed}
