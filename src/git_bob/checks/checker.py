@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from git_bob.checks import hunks, inspection, reruns
+from git_bob.checks import hunks, inspection, reruns, rivals
 from git_bob.checks.cautions import cautions
 from git_bob.checks.comparison import Comparison
 from git_bob.checks.evidence import Check, Evidence, Finding
@@ -104,13 +104,8 @@ class Checker:
             cases = suite.after.having(Status.PASSED)
             if not cases and suite.after.own.passed:
                 cases = [COMMAND]
-            order = suite.order(tree)
-            # Those that fail get a second run, as they may be flaky.
-            for attempt in (order, replace(order, attempt=1)):
-                if cases:
-                    run = self.runs.get(attempt)
-                    cases = [case for case in cases if not run.result_of(case).passed]
-            failing += [suite.command if case == COMMAND else str(case) for case in cases]
+            for case in rivals.never_passing(self.runs.get, suite.order(tree), cases):
+                failing.append(suite.command if case == COMMAND else str(case))
         return failing
 
     def run(self, source: str, command: str) -> Run:
