@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,23 @@ def test_only_what_differs_is_written_again(repo, store):
         written = (files.root / "same.txt").stat().st_ctime_ns
     with pool.export(new) as files:
         assert (files.root / "same.txt").stat().st_ctime_ns == written
+
+
+@pytest.mark.parametrize("used", [0, 1, 2])
+def test_prepared_exports_serve_any_tree_and_are_deleted(repo, store, tmp_path, used):
+    old, new = repo.commit(OLD), repo.commit(NEW)
+    scratch = tmp_path / "exports"
+    scratch.mkdir()
+    pool = Pool(store, scratch, lambda _: False)
+    pool.prepare(old, count=2)
+    with ExitStack() as stack:
+        for source in (new, old)[:used]:
+            files = stack.enter_context(pool.export(source))
+            assert contents(files.root) == contents(Export(store, source, repo.folder, lambda _: False).root)
+            subprocess.run("mkdir -p locked/in; chmod 0 locked", shell=True, cwd=files.root, check=True)
+        assert len(list(scratch.iterdir())) <= 2
+    pool.close()
+    assert list(scratch.iterdir()) == []
 
 
 def test_the_file_tools_see_one_tree_whatever_is_written(repo):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
+from git_bob.checks import reruns
 from git_bob.checks.evidence import STILL_RED, Finding
 from git_bob.checks.results import COMMAND, Case, Result, Status
 from git_bob.checks.rules import Kind, Sides, kind_of
@@ -37,6 +38,7 @@ class Comparison:
         if on_overlay and split.new_tests_on_base not in (split.base.tree, split.result.tree):
             self.runs.start(self.suite.order(split.new_tests_on_base).only(on_overlay))
         self.old_tests = self._results_on(split.old_tests_on_result, in_old_form)
+        reruns.anticipate(self.runs, self.suite, split.result.tree, self._likely_to_prove(on_overlay))
         self.overlay = self._results_on(split.new_tests_on_base, on_overlay)
         found = [self._finding(case) for case in self.cases if not self._says_nothing(case)]
         return _without_repeats([finding for finding in found if finding])
@@ -94,6 +96,9 @@ class Comparison:
             # The base may have failed as a whole, for want of a new test's file or of time.
             return case != COMMAND and base.case == COMMAND and result.case == case and not self._rewritten(case)
         return result.passed and (not base.passed or self.split.touched(case))
+
+    def _likely_to_prove(self, cases: list[Case]) -> list[Case]:
+        return [case for case in cases if self.result[case].passed and not self.base[case].passed]
 
     def _may_be_silenced(self, case: Case) -> bool:
         base, result = self.base[case], self.result[case]

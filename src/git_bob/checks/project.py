@@ -46,6 +46,8 @@ class ProjectChecks:
     def start_on(self, base: str) -> bool:
         """Begin the set-up in the background, and then the checks of the base. Says whether the sandbox allows it."""
         commands = self.commands()
+        if commands:
+            self._sandbox.prepare(self._shell.repository.store.tree_of(base))
         return self._preparer.start(then=lambda: self._checker.start_on(base, commands))
 
     def unchecked(self, base: str, tree: str, reason: str) -> Evidence:

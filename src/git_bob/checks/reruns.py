@@ -14,6 +14,12 @@ QUICK_REPEATS = 3
 MAX_SECONDS_OF_OLD_FAILURES = 1
 
 
+def anticipate(runs: Runs, suite: Suite, tree: str, cases: list[Case]) -> None:
+    """Begin the first repeat of tests that will probably need one, on a core that would else wait."""
+    if cases and COMMAND not in cases and suite.after.seconds <= QUICK_SECONDS:
+        runs.start(replace(suite.order(tree), attempt=1).only(cases))
+
+
 def confirmed(runs: Runs, suite: Suite, findings: list[Finding]) -> list[Finding]:
     """The findings that hold when their tests run again, with the flaky ones named as such."""
     groups: dict[tuple[str, str], list[Finding]] = {}

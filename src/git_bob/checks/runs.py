@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Protocol
@@ -13,6 +14,7 @@ from git_bob.checks.files import Files
 from git_bob.checks.results import COMMAND, Case, Run, Status
 from git_bob.checks.runners.collect import collect
 from git_bob.checks.runners.install import START, install_hooks
+from git_bob.checks.workers import Workers
 from git_bob.core.log import log
 from git_bob.core.text import duration, one_line
 from git_bob.git.store import Store
@@ -78,7 +80,7 @@ class Runs:
         self.store = store
         self.sandbox = sandbox
         self.timeout = timeout
-        self._pool = ThreadPoolExecutor(_WORKERS)
+        self._workers = Workers(_WORKERS)
         self._runs: dict[Order, Future[Run]] = {}
         self._files: dict[str, Files] = {}
         self._environment = sandbox.environment
@@ -99,7 +101,7 @@ class Runs:
             self._forget()
         for order in orders:
             if self.workers > 1 and order not in self._runs:
-                self._runs[order] = self._pool.submit(self._run, order, self._cancel)
+                self._runs[order] = self._workers.submit(order.tree, partial(self._run, order, self._cancel))
 
     def get(self, order: Order) -> Run:
         """What an order showed."""
@@ -118,7 +120,7 @@ class Runs:
     def close(self) -> None:
         """End what still runs."""
         self._forget()
-        self._pool.shutdown()
+        self._workers.close()
 
     def _forget(self) -> None:
         self._cancel.set()

@@ -38,6 +38,11 @@ class ShellSandbox:
         self._repository = shell.repository
         self._pool = Pool(self._repository.store, self._repository.scratch, self._repository.hides)
 
+    def prepare(self, tree: str) -> None:
+        """Begin to write the files for both sides of a change to a tree, if they will run side by side."""
+        if self.separate:
+            self._pool.prepare(tree, count=2)
+
     def close(self) -> None:
         """Delete the exports."""
         self._pool.close()

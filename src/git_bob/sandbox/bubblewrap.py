@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 import threading
+from functools import cache
 from pathlib import Path
 
 from git_bob.sandbox import host
@@ -30,6 +31,8 @@ class Bubblewrap:
         self.checkout = checkout
         self.scratch = scratch
         self._copying = threading.Lock()
+        # No command can change them, and finding them takes hundreds of system calls.
+        self._host_folders = cache(host.folders)
 
     def launch(self, command: str, spec: CommandSpec) -> Launch:
         """How to start a shell command under bubblewrap."""
@@ -63,7 +66,9 @@ class Bubblewrap:
         if home != Path("/"):
             table[home] = ("--bind", str(spec.home)) if spec.home else ("--tmpfs",)
 
-        shown = [path for path in host.folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)]
+        shown = [
+            path for path in self._host_folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)
+        ]
         for path in shown:
             table[path] = ("--ro-bind", str(path))
         sources = {self.checkout / place: source for place, source in spec.mounts.items()}

@@ -2,10 +2,11 @@
 
 import os
 import stat
+import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Reusable(Export):
 
     def __init__(self, store: Store, source: str, scratch: Path, hides: Callable[[str], bool]) -> None:
         super().__init__(store, source, scratch, hides)
+        self.is_used = False
         self._folder_mode = self.root.stat().st_mode
         self._stamps = {path: self._stamp(path) for path in self.paths}
 
@@ -42,11 +44,10 @@ class Reusable(Export):
             self._list(source)
         self.source = source
 
-        intact = set(self._clean(""))
-        due = self._files - intact
+        due = self._files.difference(self._clean(""))
         self.unwritten = set(due)
         self.write_all()
-        self._stamps = {path: self._stamps[path] for path in intact} | {path: self._stamp(path) for path in due}
+        self._stamps |= {path: self._stamp(path) for path in due}
         for place, aside in caches.items():
             place.parent.mkdir()
             aside.rename(place)
@@ -79,24 +80,32 @@ class Pool:
         self.scratch = scratch
         self.hides = hides
         self._idle: list[Reusable] = []
+        self._coming: list[Future[Reusable]] = []
+        self._threads = ThreadPoolExecutor()
         self._lock = threading.Lock()
         self._resetting = threading.Lock()
 
+    def prepare(self, source: str, count: int) -> None:
+        """Begin to write some exports in the background. It costs little to turn them into a similar tree's."""
+        with self._lock:
+            for _ in range(count):
+                self._coming.append(self._threads.submit(Reusable, self.store, source, self.scratch, self.hides))
+
     def close(self) -> None:
         """Delete the exports, side by side, as that mostly waits for the disk."""
-        with ThreadPoolExecutor() as threads:
-            threads.map(remove, [files.folder for files in self._idle])
+        unused = [coming.result() for coming in self._coming if not coming.exception()]
+        with self._threads:
+            self._threads.map(_delete, [files.folder for files in self._idle + unused])
 
     @contextmanager
     def export(self, source: str) -> Iterator[Export]:
         """The files of a tree, for a command that leaves no process behind."""
-        files = self._take(source)
-        if files:
+        files = self._take(source) or Reusable(self.store, source, self.scratch, self.hides)
+        if files.is_used or files.source != source:
             # Two threads that look at many files spend most of their time in handing Python's lock over.
             with self._resetting:
                 files.reset_to(source)
-        else:
-            files = Reusable(self.store, source, self.scratch, self.hides)
+        files.is_used = True
         yield files
         with self._lock:
             self._idle.append(files)
@@ -104,4 +113,15 @@ class Pool:
     def _take(self, source: str) -> Reusable | None:
         with self._lock:
             self._idle.sort(key=lambda files: files.source == source)
-            return self._idle.pop() if self._idle else None
+            if self._idle:
+                return self._idle.pop()
+            if not self._coming:
+                return None
+            coming = self._coming.pop(0)
+        return coming.result()
+
+
+def _delete(folder: Path) -> None:
+    """`rm` does the most of it, as threads of Python would wait for each other."""
+    subprocess.run(["rm", "-rf", "--", folder], capture_output=True, check=False, start_new_session=True)
+    remove(folder)

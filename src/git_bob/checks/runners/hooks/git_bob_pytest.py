@@ -114,8 +114,12 @@ class _Narrowing:
 
     def __init__(self, files: set[str]) -> None:
         self.places = {place for file in map(Path, files) for place in (file, *file.parents)}
+        self.names = {place.name for place in self.places}
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        if collection_path.name == "__init__.py" or collection_path.resolve() in self.places:
+        if collection_path.name == "__init__.py":
+            return None
+        # The name comes first, as a folder can have thousands of entries, and resolving is slow.
+        if collection_path.name in self.names and self.places & {collection_path, collection_path.resolve()}:
             return None
         return True
