@@ -267,6 +267,21 @@ def test_a_test_that_tape_never_reaches_proves_nothing(branch, project):
     assert prove(branch, project, change)["verdict"] == "tested"
 
 
+@pytest.mark.parametrize("project", [_parameter("jasmine")], indirect=True)
+def test_a_test_whose_before_all_lacks_a_new_function_proves_nothing(branch, project):
+    change = project.side(OLD, more=project.half)
+    change[project.tests] += 'describe("half", () => {\n  beforeAll(() => require("../calc.js").half(2));\n'
+    change[project.tests] += project.test % {"name": "later", "holds": "twice(1) == 2"} + project.tail
+    assert prove(branch, project, change)["verdict"] == "tested"
+
+
+@pytest.mark.parametrize("project", [_parameter("jasmine")], indirect=True)
+def test_a_before_all_that_the_change_breaks_fails(branch, project):
+    tests = project.suite("zero").replace("  it(", "  beforeAll(() => assert.equal(twice(2), 4));\n  it(")
+    result = branch.prove(project.files | {project.tests: tests}, {project.source: COMMON_JS.replace(*HARM)})
+    assert (result["verdict"], result["failing"]) == ("fails", [project.name % "zero"])
+
+
 @pytest.mark.parametrize("project", [_parameter("mocha")], indirect=True)
 def test_a_folder_may_be_named_like_another_runners_command(branch, project):
     files = project.files | {"package.json": '{"type": "module", "scripts": {"test": "mocha build"}}'}
