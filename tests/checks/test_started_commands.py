@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from git_bob.checks.source.commands import named_by, only_reads, scripts_in, spelled_out
+from git_bob.checks.source.commands import linters_in, named_by, only_reads, scripts_in, spelled_out
 from git_bob.checks.source.embedded import regions
-from git_bob.ecosystems import Project
+from git_bob.ecosystems import Project, npm
 from git_bob.ecosystems.make import Make
 from git_bob.ecosystems.node_scripts import linted_tests
 
@@ -59,6 +59,19 @@ def test_only_the_script_that_a_command_names_starts_its_test_programs():
     files = package(pretest="node build.js", test="node all.js && npm run more", more="node more.js")
     files |= dict.fromkeys(["build.js", "all.js", "more.js"], "")
     assert scripts_in("npm test", Files(files)) == {"all.js"}
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "linters"),
+    [
+        ("npm test", package(pretest="eslint 'a/*' && node b.js", test="node c.js; xo"), ["eslint 'a/*'", "xo"]),
+        ("make test", {"Makefile": "test:\n\t@python -m flake8\n\t./run\n"}, ["python -m flake8"]),
+        ("mypy . && ./run", {}, ["mypy ."]),
+        ("mypy . || true; ./run", {}, []),
+    ],
+)
+def test_the_linters_among_a_commands_steps(command, files, linters):
+    assert linters_in(command, Files(files)) == [f"{npm.EXPORT_PATH} && {linter}" for linter in linters]
 
 
 def test_a_makefiles_tests_are_its_rules_that_are_named_so():

@@ -11,7 +11,7 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import JAVASCRIPT, language_of
-from git_bob.checks.source.commands import only_reads, spelled_out
+from git_bob.checks.source.commands import linters_in, only_reads, spelled_out
 from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite
@@ -54,7 +54,18 @@ def inspected(runs: Runs, split: Split, order: Order | None, finding: Finding) -
     needs_no_code = finding.kind is Kind.PROVES and order and runs.get(order).result_of(finding.case).passed
     if needs_no_code or reads_the_change(split, finding.case, finding.command):
         return replace(finding, kind=Kind.INSPECTS_TEXT)
+    if finding.kind is Kind.PROVES and finding.case == COMMAND and _satisfies_a_linter(runs, split, finding):
+        return replace(finding, kind=Kind.INSPECTS_TEXT)
     return finding
+
+
+def _satisfies_a_linter(runs: Runs, split: Split, finding: Finding) -> bool:
+    """Whether one of a command's linters fails only on the old source. Its exit code then says nothing of its tests."""
+    old, new = finding.trees
+    for linter in linters_in(finding.command, split.result):
+        if runs.get(Order(linter, old)).own.failed and runs.get(Order(linter, new)).own.passed:
+            return True
+    return False
 
 
 def reads_the_change(split: Split, case: Case, command: str) -> bool:

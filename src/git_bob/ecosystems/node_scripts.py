@@ -38,7 +38,7 @@ def linted_tests(project: Project, command: str) -> LintedTests | None:
 
 
 def _command(folder: str, steps: list[str]) -> str:
-    return inside(folder, " && ".join(['export PATH="$PWD/node_modules/.bin:$PATH"', *steps]))
+    return inside(folder, " && ".join([npm.EXPORT_PATH, *steps]))
 
 
 def _steps(name: str, scripts: dict[str, str], outer: tuple[str, ...]) -> list[str]:

@@ -6,6 +6,8 @@ import re
 from git_bob.ecosystems.project import table
 
 SCRIPT_CALL = re.compile(r"\b(?:npm|pnpm|yarn)(?: run(?:-script)?)?(?P<options>(?: -[\w-]+)*) (?P<name>[\w:.-]+)")
+# Lets a step of a script find its programs without npm.
+EXPORT_PATH = 'export PATH="$PWD/node_modules/.bin:$PATH"'
 
 
 def scripts_of(manifest: str) -> dict[str, str]:

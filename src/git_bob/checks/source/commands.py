@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from git_bob.checks.files import Files
 from git_bob.ecosystems import linters, npm
 from git_bob.ecosystems.makefile import rule_for
+from git_bob.ecosystems.project import inside
 
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
@@ -77,11 +78,26 @@ def only_reads(command: str, changed: list[str]) -> bool:
         if _TEXT_TOOL.fullmatch(program):
             if any(str(PurePosixPath(word)) in places or "*" in word for word in words[1:] if word):
                 return True
-        elif not (_SHELL.fullmatch(program) or _LINTERS.intersection([program, *words[1:3]])):
+        elif not (_SHELL.fullmatch(program) or _is_linter(words)):
             runs_something = True
     # What `make` or `npm` starts is spelled out only where it could be read.
     opaque = "\n" not in command and re.search(r"\b(?:make|npm|pnpm|yarn)\b", command)
     return not (runs_something or opaque)
+
+
+def linters_in(command: str, files: Files) -> list[str]:
+    """The steps of a command, its `npm` scripts and its `make` rules that start a linter, each as a command."""
+    found = []
+    for step in re.split(r"&&|[;\n]", spelled_out(command, files)):
+        programs = programs_in(step)
+        if len(programs) == 1 and _is_linter(programs[0]):
+            found.append(inside(str(_folder_of(command)), f"{npm.EXPORT_PATH} && {step.strip()}"))
+    return found
+
+
+def _is_linter(words: list[str]) -> bool:
+    """Whether a simple command starts a linter, itself or as in `python -m ruff`."""
+    return not _LINTERS.isdisjoint([PurePosixPath(words[0]).name, *words[1:3]])
 
 
 def _lines_for(command: str, folder: PurePosixPath, files: Files, hooks: bool) -> list[str]:
