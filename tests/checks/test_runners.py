@@ -282,6 +282,14 @@ def test_a_before_all_that_the_change_breaks_fails(branch, project):
     assert (result["verdict"], result["failing"]) == ("fails", [project.name % "zero"])
 
 
+@pytest.mark.parametrize("project", [_parameter("tap")], indirect=True)
+def test_tap_prints_its_output_once(branch, project):
+    script = "tap --disable-coverage --allow-empty-coverage >log && test $(grep -c 'Subtest: zero' log) = 1"
+    files = {"package.json": json.dumps({"type": "module", "scripts": {"test": script}})}
+    result = branch.prove(project.files | files | project.side(["zero"]), {"README.md": "Other words.\n"})
+    assert (result["checks"][0]["passed"], result["already_failing"]) == (1, [])
+
+
 @pytest.mark.parametrize("project", [_parameter("mocha")], indirect=True)
 def test_a_folder_may_be_named_like_another_runners_command(branch, project):
     files = project.files | {"package.json": '{"type": "module", "scripts": {"test": "mocha build"}}'}

@@ -94,8 +94,13 @@ function ava(words, script) {
 }
 
 function tap(words, script) {
-  const output = require("./tap.cjs").watch(packageOf(script, "tap"));
+  const folder = packageOf(script, "tap");
+  const output = require("./tap.cjs").watch(folder);
   const kept = without(words, ["--bail", "-b"], ["--output-file", "-o"]);
+  const namesAReporter = words.some((word) => /^(--reporter|-R|-f)/.test(word));
+  const knowsReporterFile = parseInt(require(path.join(folder, "package.json")).version) >= 19;
+  // With an output file, tap prints the raw TAP itself, and its default reporter would print it again.
+  if (knowsReporterFile && !namesAReporter) kept.push("--reporter=tap", `--reporter-file=${output}.unused`);
   return [...kept, "--no-bail", `--output-file=${output}`, ...selectedFiles("tap")];
 }
 
