@@ -11,8 +11,9 @@ from git_bob.formats.docx.reader import LABELS, lines_of
 from git_bob.formats.docx.revision import Revision
 from git_bob.formats.docx.runs import WordRuns
 from git_bob.formats.ooxml import paragraph_edit
+from git_bob.formats.ooxml.from_markdown import parse
 from git_bob.formats.ooxml.outline import Element, Label, Paragraph, Row, append_spans, name_of
-from git_bob.formats.ooxml.spans import Span, parse, text_of
+from git_bob.formats.ooxml.spans import Span, text_of
 
 _FOOTNOTE = re.compile(r" {0,3}\[\^([\w-]+)\]:(.*)")
 # The second form is the one in which replies are shown.

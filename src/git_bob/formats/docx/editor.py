@@ -20,11 +20,12 @@ from git_bob.formats.docx.structure import WordStructure
 from git_bob.formats.docx.tracking import TrackingNeeded, changes_in
 from git_bob.formats.line_ends import unix
 from git_bob.formats.ooxml import archive
+from git_bob.formats.ooxml.from_markdown import parse
 from git_bob.formats.ooxml.outline import Element, Label, Line
 from git_bob.formats.ooxml.package import Snapshot
 from git_bob.formats.ooxml.pictures import Pictures
 from git_bob.formats.ooxml.revise import revise
-from git_bob.formats.ooxml.spans import parse, text_of, xml_safe
+from git_bob.formats.ooxml.spans import text_of, xml_safe
 
 _CHANGE = re.compile(r"(?<![\\`])<(?:ins|del)( [^>]*)?>")
 _DELETION = re.compile(r"<del(?: [^>]*)?>(.*?)</del>")

@@ -19,7 +19,8 @@ from git_bob.formats.docx.runs import WordRuns
 from git_bob.formats.docx.styles import numbering_of
 from git_bob.formats.ooxml import archive, outline
 from git_bob.formats.ooxml.outline import Element, Label, Line, Paragraph, Piece, Row, name_of
-from git_bob.formats.ooxml.spans import EQUATION, Change, Span, markdown, text_of
+from git_bob.formats.ooxml.spans import EQUATION, Change, Span, text_of
+from git_bob.formats.ooxml.to_markdown import markdown
 
 LABELS = re.compile(r"\[(?:Header|Footer|Text box|Unread: .*|(?:Footnote|Endnote|Comment) e?-?\d+(?:(?: by|,) .*)?)\]")
 

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from markdown_it.tree import SyntaxTreeNode
 
-from git_bob.formats.ooxml.spans import Marks, Span, parser, spans_of, text_of, xml_safe
+from git_bob.formats.ooxml.from_markdown import parser, spans_of
+from git_bob.formats.ooxml.spans import Marks, Span, text_of, xml_safe
 
 Cell = tuple[Span, ...]
 Rows = tuple[tuple[Cell, ...], ...]

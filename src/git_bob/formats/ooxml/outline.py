@@ -11,7 +11,8 @@ from lxml import etree
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
 from git_bob.formats.ooxml.prefixes import is_item, kind_of, split_prefix
-from git_bob.formats.ooxml.spans import PLAIN, Span, markdown, text_of, without_marks
+from git_bob.formats.ooxml.spans import PLAIN, Span, text_of, without_marks
+from git_bob.formats.ooxml.to_markdown import markdown
 
 # python-docx and python-pptx give each tag a class of its own, with methods that are generated on import.
 Element = Any

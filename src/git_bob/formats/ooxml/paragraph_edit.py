@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 from git_bob.core.errors import ToolError
+from git_bob.formats.ooxml.from_markdown import parse
 from git_bob.formats.ooxml.outline import (
     Element,
     Fixed,
@@ -18,7 +19,7 @@ from git_bob.formats.ooxml.outline import (
     name_of,
     would_damage,
 )
-from git_bob.formats.ooxml.spans import PLAIN, Marks, Span, parse, text_of
+from git_bob.formats.ooxml.spans import PLAIN, Marks, Span, text_of
 from git_bob.formats.ooxml.splitter import RunSplitter
 from git_bob.formats.pairing import opcodes
 

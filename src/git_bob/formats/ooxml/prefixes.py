@@ -2,7 +2,7 @@
 
 import re
 
-from git_bob.formats.ooxml.spans import parse
+from git_bob.formats.ooxml.from_markdown import parse
 
 PREFIX = re.compile(r"#{1,9} |> | *(?:[-*+]|\d{1,9}\.) ")
 # The kind of a paragraph that is all code.

@@ -2,9 +2,9 @@
 
 from git_bob.core.errors import ToolError
 from git_bob.formats.ooxml import outline, paragraph_edit
+from git_bob.formats.ooxml.from_markdown import parse
 from git_bob.formats.ooxml.outline import Element, Paragraph, Row, append_spans, non_blank, split_marker
 from git_bob.formats.ooxml.prefixes import kind_of
-from git_bob.formats.ooxml.spans import parse
 from git_bob.formats.ooxml.structure import Structure, remove_line
 from git_bob.formats.pairing import find_origins
 

@@ -10,6 +10,7 @@ from lxml import etree
 from git_bob.core.errors import ToolError
 from git_bob.core.text import one_line
 from git_bob.formats.ooxml import outline, paragraph_edit
+from git_bob.formats.ooxml.from_markdown import parse
 from git_bob.formats.ooxml.outline import (
     Element,
     Label,
@@ -23,7 +24,7 @@ from git_bob.formats.ooxml.outline import (
 )
 from git_bob.formats.ooxml.prefixes import kind_of, split_prefix
 from git_bob.formats.ooxml.row_edit import RowEditor
-from git_bob.formats.ooxml.spans import parse, text_of
+from git_bob.formats.ooxml.spans import text_of
 from git_bob.formats.ooxml.structure import Structure, remove_line
 from git_bob.formats.ooxml.views import is_row
 from git_bob.formats.pairing import find_origins

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from git_bob.core.errors import ToolError
 from git_bob.formats import editing
 from git_bob.formats.ooxml import outline
+from git_bob.formats.ooxml.from_markdown import parse
 from git_bob.formats.ooxml.outline import Label, Line, Paragraph, Row
 from git_bob.formats.ooxml.prefixes import split_prefix
-from git_bob.formats.ooxml.spans import parse, text_of
+from git_bob.formats.ooxml.spans import text_of
 from git_bob.formats.pairing import opcodes
 
 # A blank line, or the rule below a table's head.
