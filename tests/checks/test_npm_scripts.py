@@ -36,6 +36,37 @@ def test_a_change_that_only_satisfies_the_linter_proves_nothing(branch, hook):
     assert (result["verdict"], result["proving_nothing"]) == ("passes", ["npm test"])
 
 
+@pytest.mark.parametrize("program", ["lint.js", "rules.js"])
+def test_a_change_that_only_satisfies_the_projects_own_reader_proves_nothing(branch, program):
+    base = side(RIGHT + OFFENCE, pretest=f"node {program}", test="node test.js") | {program: FILES["lint.js"]}
+    result = branch.prove(base, {"a.js": RIGHT})
+    assert (result["verdict"], result["proving_nothing"]) == ("passes", ["npm test"])
+
+
+@pytest.mark.parametrize(
+    ("command", "change"),
+    [
+        ("npm", {"package.json": json.dumps({"scripts": {"test": "npm run unit", "unit": "node a.js"}})}),
+        ("npm", {"probe.js": "require('./a')"}),
+        ("make", {"Makefile": "test: unit\nunit:\n\tnode a.js\n"}),
+        ("make", {"probe.js": "require('./a')"}),
+    ],
+)
+def test_to_empty_an_inner_step_is_no_fix(branch, command, change):
+    base = {"a.js": WRONG, "probe.js": FILES["test.js"]}
+    if command == "make":
+        base["Makefile"] = "test: unit\nunit:\n\tnode probe.js\n"
+    else:
+        base["package.json"] = json.dumps({"scripts": {"test": "npm run unit", "unit": "node probe.js"}})
+    assert branch.prove(base, change | {"a.js": "exports.two = 4\n"})["verdict"] == "passes"
+
+
+def test_a_mended_build_step_can_be_proven(branch):
+    build = "require('fs').writeFileSync('a.js', 'exports.two = {}')"
+    base = side("", pretest="node build.js", test="node test.js") | {"build.js": build.format(3)}
+    assert branch.prove(base, {"build.js": build.format(2)})["verdict"] == "proven"
+
+
 def test_a_renamed_script_is_not_proven_by_its_absence_from_the_base(branch):
     base = side(RIGHT, test="npm run unit", unit="node test.js")
     change = side("exports.two = 1 + 1\n", test="npm run spec", spec="node test.js")

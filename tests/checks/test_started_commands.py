@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from git_bob.checks.source.commands import linters_in, named_by, only_reads, scripts_in, spelled_out
+from git_bob.checks.source.commands import further_scripts_in, named_by, only_reads, scripts_in, spelled_out, steps_in
 from git_bob.checks.source.embedded import regions
 from git_bob.ecosystems import Project, npm
 from git_bob.ecosystems.make import Make
@@ -68,10 +68,29 @@ def test_only_the_script_that_a_command_names_starts_its_test_programs():
         ("make test", {"Makefile": "test:\n\t@python -m flake8\n\t./run\n"}, ["python -m flake8"]),
         ("mypy . && ./run", {}, ["mypy ."]),
         ("mypy . || true; ./run", {}, []),
+        ("node tools/lint.js && node a.js --format=tap", {}, ["node tools/lint.js"]),
+        ("python lint.py sample", {}, []),
     ],
 )
 def test_the_linters_among_a_commands_steps(command, files, linters):
-    assert linters_in(command, Files(files)) == [f"{npm.EXPORT_PATH} && {linter}" for linter in linters]
+    found = [step.command for step in steps_in(command, Files(files)) if step.lints]
+    assert found == [f"{npm.EXPORT_PATH} && {linter}" for linter in linters]
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "programs"),
+    [
+        ("npm test", package(test="npm run unit", unit="node a.js", other="node b.js"), {"a.js"}),
+        ("npm test", package(pretest="node a.js && node build.js", test="node bin/b.js"), {"a.js"}),
+        ("npm test", package(test="npm run build", build="node a.js"), set()),
+        ("make test", {"Makefile": "test: unit all\nunit:\n\tnode a.js\nall:\n\tnode b.js\n"}, {"a.js"}),
+        ("make test", {"Makefile": "test: x\n\t$(MAKE) y\nx:\n\tnode b.js >$@\ny:\n\tnode a.js\n"}, {"a.js"}),
+        ("pytest", package(test="node a.js"), set()),
+    ],
+)
+def test_the_programs_of_inner_steps_belong_to_the_tests(command, files, programs):
+    files |= dict.fromkeys(["a.js", "b.js", "build.js", "bin/b.js"], "")
+    assert further_scripts_in(command, Files(files)) == programs
 
 
 def test_a_makefiles_tests_are_its_rules_that_are_named_so():

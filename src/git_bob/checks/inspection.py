@@ -11,7 +11,7 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import JAVASCRIPT, language_of
-from git_bob.checks.source.commands import linters_in, only_reads, spelled_out
+from git_bob.checks.source.commands import Step, only_reads, spelled_out, steps_in
 from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.split import Split
 from git_bob.checks.suite import Suite
@@ -54,18 +54,26 @@ def inspected(runs: Runs, split: Split, order: Order | None, finding: Finding) -
     needs_no_code = finding.kind is Kind.PROVES and order and runs.get(order).result_of(finding.case).passed
     if needs_no_code or reads_the_change(split, finding.case, finding.command):
         return replace(finding, kind=Kind.INSPECTS_TEXT)
-    if finding.kind is Kind.PROVES and finding.case == COMMAND and _satisfies_a_linter(runs, split, finding):
+    if finding.kind is Kind.PROVES and finding.case == COMMAND and _satisfies_a_reader(runs, split, order, finding):
         return replace(finding, kind=Kind.INSPECTS_TEXT)
     return finding
 
 
-def _satisfies_a_linter(runs: Runs, split: Split, finding: Finding) -> bool:
-    """Whether one of a command's linters fails only on the old source. Its exit code then says nothing of its tests."""
+def _satisfies_a_reader(runs: Runs, split: Split, tripwires: Order | None, finding: Finding) -> bool:
+    """Whether a step that only reads code fails on the old source alone. The exit code then says nothing of the tests.
+
+    Such a step is a linter, or passes although the changed code cannot be run.
+    """
     old, new = finding.trees
-    for linter in linters_in(finding.command, split.result):
-        if runs.get(Order(linter, old)).own.failed and runs.get(Order(linter, new)).own.passed:
+    for step in steps_in(finding.command, split.result):
+        only_reads_code = step.lints or (tripwires and _passes(runs, step, tripwires.tree))
+        if only_reads_code and not _passes(runs, step, old) and _passes(runs, step, new):
             return True
     return False
+
+
+def _passes(runs: Runs, step: Step, tree: str) -> bool:
+    return runs.get(Order(step.command, tree)).own.passed
 
 
 def reads_the_change(split: Split, case: Case, command: str) -> bool:

@@ -2,9 +2,11 @@
 
 import re
 import shlex
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
+from git_bob.checks.source.steps import BUILDS, rules_of_tests, scripts_of_tests
 from git_bob.ecosystems import linters, npm
 from git_bob.ecosystems.makefile import rule_for
 from git_bob.ecosystems.project import inside
@@ -18,6 +20,16 @@ _TEXT_TOOL = re.compile(
 _SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
 # With the compilers, and the commands of `go` and `cargo`, that run none of the code.
 _LINTERS = linters.ALL | {"tsc", "py_compile", "compileall", "vet", "clippy", "fmt"}
+_NAMED_AS_A_LINTER = re.compile(r"(?i)lint|style|spell|format")
+_SOURCE_FOLDERS = {"src", "lib", "bin"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A part of a command, as a command of its own."""
+
+    command: str
+    lints: bool
 
 
 def words_of(command: str) -> list[str]:
@@ -43,9 +55,25 @@ def programs_in(command: str) -> list[list[str]]:
 
 def scripts_in(command: str, files: Files) -> set[str]:
     """The files that a command starts as programs, itself or through `npm test` or `make test`."""
-    folder = PurePosixPath()
+    return _started_by([command, *named_by(command, files)], PurePosixPath(), files)
+
+
+def further_scripts_in(command: str, files: Files) -> set[str]:
+    """The programs that the inner steps of `npm test` or `make test` start, but for builds and the project's own."""
+    folder = _folder_of(command)
+    lines = []
+    if npm.SCRIPT_CALL.search(command):
+        scripts = npm.scripts_of(files.text(str(folder / "package.json")))
+        lines += [scripts[name] for name in scripts_of_tests(scripts)]
+    if _MAKE_CALL.search(command):
+        lines += [rule.recipe for rule in rules_of_tests(files.text(str(folder / "Makefile")))]
+    started = {path for line in lines for path in _started_by([line], folder, files)}
+    return {path for path in started if not BUILDS.search(path) and _SOURCE_FOLDERS.isdisjoint(path.split("/"))}
+
+
+def _started_by(lines: list[str], folder: PurePosixPath, files: Files) -> set[str]:
     scripts = set()
-    for program in programs_in("\n".join([command, *named_by(command, files)])):
+    for program in programs_in("\n".join(lines)):
         if program[0] == "cd" and program[1:]:
             folder /= program[1]
         operands = [word for word in program[1:] if not word.startswith("-")]
@@ -85,14 +113,16 @@ def only_reads(command: str, changed: list[str]) -> bool:
     return not (runs_something or opaque)
 
 
-def linters_in(command: str, files: Files) -> list[str]:
-    """The steps of a command, its `npm` scripts and its `make` rules that start a linter, each as a command."""
-    found = []
-    for step in re.split(r"&&|[;\n]", spelled_out(command, files)):
-        programs = programs_in(step)
-        if len(programs) == 1 and _is_linter(programs[0]):
-            found.append(inside(str(_folder_of(command)), f"{npm.EXPORT_PATH} && {step.strip()}"))
-    return found
+def steps_in(command: str, files: Files) -> list[Step]:
+    """The steps of a command, its `npm` scripts and its `make` rules. One with a single step has none to tell apart."""
+    steps = []
+    for text in re.split(r"&&|[;\n]", spelled_out(command, files)):
+        programs = programs_in(text)
+        if len(programs) == 1 and not _SHELL.fullmatch(programs[0][0]):
+            words = programs[0]
+            lints = _is_linter(words) or _NAMED_AS_A_LINTER.search(" ".join(words[:2])) is not None
+            steps.append(Step(inside(str(_folder_of(command)), f"{npm.EXPORT_PATH} && {text.strip()}"), lints))
+    return steps if len(steps) > 1 else []
 
 
 def _is_linter(words: list[str]) -> bool:

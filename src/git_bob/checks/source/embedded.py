@@ -10,7 +10,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
-from git_bob.ecosystems.makefile import rules_in
+from git_bob.checks.source.steps import rules_of_tests, scripts_of_tests
+from git_bob.ecosystems import npm
 
 _TABLE = r"(?ms)^(\[\[?(?:{})\]\]?)[ \t\r]*(?:#[^\n]*)?$.*?(?=^\[|\Z)"
 _SETTINGS = {
@@ -20,7 +21,6 @@ _SETTINGS = {
     "CMakeLists.txt": r"(?mi)^(?=\w*test|\w+\s*\([^()]*test)(\w+)\s*\((?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
 }
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
-_TEST_TARGETS = r"(?:test|check)[\w-]*"
 _RUST_TEST = re.compile(r"(?m)(?:^[ \t]*#\[.*\]\s*\n)*^[ \t]*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _RUST_ITEM = re.compile(
     r"(?m)^((?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\]\s*\n)*[ \t]*(?:pub(?:\([^)]*\))? )?(?:(?:const|async|unsafe) )*"
@@ -73,7 +73,7 @@ def regions(path: str, text: str, doctests: bool, functions: bool = False) -> li
     if name in _SETTINGS:
         found += [Region(match[1], *match.span()) for match in re.finditer(_SETTINGS[name], text)]
     elif name in _MAKEFILES:
-        found += [Region(rule.target, rule.start, rule.end) for rule in rules_in(text, _TEST_TARGETS)]
+        found += [Region(rule.target, rule.start, rule.end) for rule in rules_of_tests(text)]
     elif language == "rust":
         found += _rust_tests(skeleton(path, text))
         found += _rust_docs(text) if doctests else []
@@ -186,7 +186,7 @@ def _with_test_scripts(code: str, tests: str) -> str:
         merged = _replacing(package, other, _NODE_TEST_KEYS)
         scripts = package.get("scripts", {})
         other_scripts = other.get("scripts", {})
-        names = [name for name in (*scripts, *other_scripts) if "test" in name]
+        names = scripts_of_tests(npm.scripts_of(code)) + scripts_of_tests(npm.scripts_of(tests))
         if names:
             merged["scripts"] = _replacing(scripts, other_scripts, names)
     except (ValueError, AttributeError, TypeError):
