@@ -111,7 +111,7 @@ def test_tests_run_although_the_registry_lacks_a_development_package(branch, reg
     registry.publish("helper", {"index.js": "exports.two = 2"})
     package = {
         "scripts": {"test": "node --test"},
-        "devDependencies": {"helper": "1", "@ours/private": "1", "gone": "1"},
+        "devDependencies": {"helper": "1", "@ours/private": "1", "gone": "1", "old": f"{registry.url}/ours/old.tgz"},
     }
     test = "require('node:test')('two', () => require('assert').equal(require('./a').two, require('helper').two))"
     base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": test}
@@ -146,6 +146,21 @@ def test_the_projects_package_manager_is_provided_and_setup_can_install_programs
     repo.commit({"package.json": package, ".git-bob.yml": "setup: [npm install -g linter]"})
     run = repo.solve(call("run", command="pnpm; linter"), FIX, finish())
     assert run.results[0] == "the stand-in for pnpm\nthe stand-in for linter\n[Exit code 0.]"
+
+
+@needs_npm
+@pytest.mark.parametrize(("engines", "is_switched"), [("^16.2", True), (">=16", False)])
+def test_the_package_manager_gets_a_node_that_it_runs_on(repo, registry, engines, is_switched):
+    node = repo.folder / "tools/node/16.20.2/x64/bin/node"
+    node.parent.mkdir(parents=True)
+    node.write_text("#!/bin/sh\necho the stand-in for Node 16\n")
+    node.chmod(0o755)
+    fields = {"bin": {"pnpm": "run.sh"}, "engines": {"node": engines}}
+    registry.publish("pnpm", {"run.sh": "#!/bin/sh\n"}, version="99.0.0", **fields)
+    repo.commit({"package.json": json.dumps({"packageManager": "pnpm@99.0.0", "scripts": {"test": "true"}})})
+    repo.env["RUNNER_TOOL_CACHE"] = str(repo.folder / "tools")
+    run = repo.solve(call("run", command="node --version"), finish())
+    assert run.results[0].startswith("the stand-in for Node 16") == is_switched
 
 
 @pytest.mark.parametrize("path", ["node_modules/tool/state", "node_modules/state"])

@@ -169,6 +169,7 @@ def test_the_version_of_python(files, wanted):
         ({"Makefile": "test:\n\tflake8 || true; sh run\n"}, ["make test"]),
         ({"Makefile": "check: all\n\t./run\n"}, ["make check"]),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, []),
+        ({"go.mod": "", "testdata/Cargo.toml": "", "3rdparty/x/Cargo.toml": ""}, ["go test ./..."]),
         ({"package.json": "{}", "pnpm-workspace.yaml": ""}, ["pnpm --recursive test"]),
         ({"examples/go.mod": "", "tool/Cargo.toml": ""}, ["cd tool && cargo test --offline"]),
         ({"CMakeLists.txt": "project(a)"}, []),

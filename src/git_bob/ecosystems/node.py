@@ -17,14 +17,19 @@ _PNPM_FOR_LOCK = {"5": "7", "6": "8", "9": "10"}
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII | re.IGNORECASE)
 # No address, path, alias or archive has only these characters.
 _VERSION_RANGE = re.compile(r"(?:[\d\s.xX*^~<>=|-]|(?<=\d-)[a-z]+)+|latest", re.ASCII)
-# Takes the development packages out of `package.json` that an install's output says the registry lacks.
+# Takes the development packages out of `package.json` that an install's output says cannot be had: from the registry,
+# or from a repository on a forge.
 _DROP_MISSING = r"""
 const fs = require("fs");
 const manifest = JSON.parse(fs.readFileSync("package.json", "utf8"));
 const output = fs.readFileSync(process.argv[1], "utf8");
 const lines = output.split("\n").filter((line) => /\b40[134]\b|No matching/.test(line));
 const words = lines.join(" ").replace(/%2f/gi, "/").replace(/https?:[/][/][^/]+[/]/g, " ").split(/[\s'"]+/);
-const isMissing = (name) => words.some((word) => word.replace(/(?<=.)(@|[/]-[/]|:$).*/, "") === name);
+const isLacked = (name) => words.some((word) => word.replace(/(?<=.)(@|[/]-[/]|:$).*/, "") === name);
+const errors = output.split("\n").filter((line) => /error|ERR/i.test(line)).join("\n");
+const REPOSITORY = /^(?:\S+:[/][/][^/]+[/]|git\S*:)?(\w[\w.-]*[/][\w-]+)/;
+const repositoryOf = (name) => REPOSITORY.exec(manifest.devDependencies[name]);
+const isMissing = (name) => isLacked(name) || (repositoryOf(name) && errors.includes(repositoryOf(name)[1]));
 const missing = Object.keys(manifest.devDependencies || {}).filter(isMissing);
 missing.forEach((name) => delete manifest.devDependencies[name]);
 fs.writeFileSync("package.json", JSON.stringify(manifest));
@@ -49,9 +54,7 @@ class Node(Ecosystem):
 
     def provide(self, project: Project, setup: Setup) -> None:
         folders = project.folders_with("package.json")
-        # A step that has installed the packages has chosen their Node, and may have compiled some for it.
-        if self.test(project) and not setup.is_mounted(join(folders[0], "node_modules")):
-            node_version.provide(project, folders[0], setup)
+        manifests = []
         # From the registry and not through corepack, which Node 25 no longer brings.
         for folder in folders:
             manager = _manager(project, folder)
@@ -59,6 +62,10 @@ class Node(Ecosystem):
                 prefix = setup.folder / manager.program
                 if setup.fetch(shlex.join(["npm", "install", "--global", "--prefix", str(prefix), manager.package])):
                     setup.add_to_path(prefix / "bin")
+                    manifests.append(prefix / "lib/node_modules" / manager.package.rpartition("@")[0] / "package.json")
+        # A step that has installed the packages has chosen their Node, and may have compiled some for it.
+        if self.test(project) and not setup.is_mounted(join(folders[0], "node_modules")):
+            node_version.provide(project, folders[0], setup, manifests)
 
     def install(self, project: Project, setup: Setup) -> None:
         for folder in project.folders_with("package.json"):

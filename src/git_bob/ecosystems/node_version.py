@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ OLDEST_MAJOR = 16
 _MAJOR = re.compile(r"v?(\d+)(?:\.[\dx*]+)*")
 _MATRIX_KEY = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
 _RUNS_TESTS = re.compile(r"\b(?:tests?|jest|vitest|mocha|ava|tap)\b")
+_ENGINE_OF = "require(process.argv[1]).engines?.node ?? ''"
 # Prints those of some versions that lie in a range, with the semver that npm brings.
 _IN_RANGE = """
 const [npm, range, ...versions] = process.argv.slice(1);
@@ -23,12 +25,16 @@ console.log(versions.filter((version) => semver.satisfies(version, range)).join(
 """
 
 
-def provide(project: Project, folder: str, setup: Setup) -> None:
-    """Put another Node first on `PATH`, if the machine's does not suit the project."""
+def provide(project: Project, folder: str, setup: Setup, tools: list[Path]) -> None:
+    """Put another Node first on `PATH`, if the machine's does not suit the project, or the manifests of its `tools`."""
     current = setup.ask("node --version").removeprefix("v")
     if not current:
         return
     wanted = _wanted(project, folder, current, setup)
+    for manifest in tools:
+        required = setup.ask(shlex.join(["node", "-p", _ENGINE_OF, str(manifest)]))
+        fitting = _in_range(required, current, setup, also=wanted) if required else set()
+        wanted = (wanted & fitting) or fitting or wanted
     if not wanted or _major(current) in wanted:
         return
     nearest_first = sorted(wanted, key=lambda major: (abs(major - _major(current)), -major))
@@ -58,8 +64,14 @@ def _wanted(project: Project, folder: str, current: str, setup: Setup) -> set[in
     required = table(project.data(folder, "package.json"), "engines").get("node")
     if named or not isinstance(required, str):
         return named
+    return _in_range(required, current, setup)
+
+
+def _in_range(required: str, current: str, setup: Setup, also: Iterable[int] = ()) -> set[int]:
+    """The major versions that a range allows. That of the machine counts only if its very version does."""
     # The even ones get long support.
-    others = [f"{major}.99.0" for major in range(OLDEST_MAJOR, _major(current) + 10, 2) if major != _major(current)]
+    majors = {*range(OLDEST_MAJOR, _major(current) + 10, 2), *also} - {_major(current)}
+    others = [f"{major}.99.0" for major in majors]
     arguments = shlex.join([required, current, *others])
     fitting = setup.ask(f'node -e {shlex.quote(_IN_RANGE)} -- "$(command -v npm)" {arguments}')
     return set(map(_major, fitting.split()))

@@ -18,7 +18,10 @@ from git_bob.formats.text import to_text
 MAX_PROJECTS = 5
 MAX_DEPTH = 2
 
-_NOT_OURS = {"examples", "example", "fixtures", "vendor", "third_party", "node_modules"}
+_NOT_OURS = {
+    *("examples", "example", "fixtures", "__fixtures__", "testdata", "test_data", "test-data"),
+    *("vendor", "third_party", "third-party", "thirdparty", "3rdparty", "node_modules"),
+}
 
 
 class Project:
