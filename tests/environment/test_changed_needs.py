@@ -144,7 +144,9 @@ def test_the_projects_package_manager_is_provided_and_setup_can_install_programs
         registry.publish(name, {"run.sh": script}, version="99.0.0", bin={name: "run.sh"})
     package = json.dumps({"packageManager": "pnpm@99.0.0+sha512.0"})
     repo.commit({"package.json": package, ".git-bob.yml": "setup: [npm install -g linter]"})
-    run = repo.solve(call("run", command="pnpm; linter"), FIX, finish())
+    installs = call("run", command="echo $pnpm_config_verify_deps_before_run")
+    run = repo.solve(call("run", command="pnpm; linter"), installs, FIX, finish())
+    assert run.results[1].startswith("false")
     assert run.results[0] == "the stand-in for pnpm\nthe stand-in for linter\n[Exit code 0.]"
 
 

@@ -58,6 +58,9 @@ class Node(Ecosystem):
         # From the registry and not through corepack, which Node 25 no longer brings.
         for folder in folders:
             manager = _manager(project, folder)
+            if manager.program == "pnpm":
+                # Before each script, pnpm 11 would install again, as a new export's files are newer than its packages.
+                setup.set_variable("pnpm_config_verify_deps_before_run", "false")
             if manager.package and setup.has("npm") and not _is_there(manager, setup):
                 prefix = setup.folder / manager.program
                 if setup.fetch(shlex.join(["npm", "install", "--global", "--prefix", str(prefix), manager.package])):
