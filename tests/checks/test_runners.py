@@ -258,6 +258,13 @@ def test_tests_see_the_arguments_that_the_project_gave(branch, project):
     assert (result["verdict"], result["checks"][0]["passed"]) == ("passes", 1)
 
 
+@pytest.mark.parametrize("project", list(map(_parameter, ["node:test", "node:test, the machine's"])), indirect=True)
+def test_a_test_may_throw_what_cannot_become_a_string(branch, project):
+    change = project.side(OLD, MEND)
+    change[project.tests] += 'it("odd", () => {\n  if (add(1, 2) != 3) throw Object.create(null);\n});\n'
+    assert prove(branch, project, change)["proving"] == ["test/calc.test.js::odd"]
+
+
 @pytest.mark.parametrize("project", [_parameter("tape")], indirect=True)
 def test_a_test_that_tape_never_reaches_proves_nothing(branch, project):
     exits = 'test("exits", (t) => {\n  if (!calc.half) process.exit(0);\n  t.end();\n});\n'

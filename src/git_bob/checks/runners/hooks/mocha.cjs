@@ -1,7 +1,7 @@
 // A reporter for mocha that records each test, runs on after failures, and runs only the selected tests.
 "use strict";
 const { restoreArguments } = require("./hook.cjs");
-const { recorder, selection } = require("./records.cjs");
+const { recorder, selection, textOf } = require("./records.cjs");
 
 function place(item, file) {
   return { file: item.file || file || "", names: item.titlePath().filter(Boolean) };
@@ -26,7 +26,7 @@ module.exports = function Reporter(runner) {
   const print = process.stdout.write.bind(process.stdout);
   const counts = { passed: 0, failed: 0, skipped: 0 };
   const report = (status) => (item, error) => {
-    const message = error ? `${error.stack || error.message || error}` : "";
+    const message = textOf(error);
     // A hook's failure is that of its suite, whose tests do not run.
     const group = item.type === "hook";
     const where = group ? place(item.parent, item.file) : place(item);

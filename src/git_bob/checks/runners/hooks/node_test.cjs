@@ -2,7 +2,7 @@
 "use strict";
 const path = require("path");
 const { fileURLToPath } = require("url");
-const { recorder } = require("./records.cjs");
+const { recorder, textOf } = require("./records.cjs");
 
 function fileOf(data) {
   const file = data.file || "";
@@ -17,8 +17,7 @@ function statusOf(type, data) {
 }
 
 function messageOf(error) {
-  const cause = error && (error.cause || error);
-  return cause ? `${cause.stack || cause}` : "";
+  return textOf(error && (error.cause || error));
 }
 
 module.exports = async function* report(events) {

@@ -2,6 +2,7 @@
 "use strict";
 const fs = require("fs");
 const path = require("path");
+const { inspect } = require("util");
 
 const LONGEST_MESSAGE = 12000;
 const hooks = path.dirname(__dirname);
@@ -26,6 +27,13 @@ function recorder(runner) {
   return write;
 }
 
+// A test may throw anything, also an object that cannot become a string.
+function textOf(error) {
+  if (!error) return "";
+  const texts = [error.stack, error.message, error];
+  return texts.find((text) => text && typeof text === "string") || inspect(error);
+}
+
 function treeRoot() {
   return fs.readFileSync(path.join(hooks, "root"), "utf8").replace(/\n$/, "");
 }
@@ -47,4 +55,4 @@ function selectedFiles(runner) {
   return names.map((name) => path.relative(".", path.join(root, name))).filter((name) => fs.existsSync(name));
 }
 
-module.exports = { hooks, recorder, reportPath, selectedFiles, selection };
+module.exports = { hooks, recorder, reportPath, selectedFiles, selection, textOf };
