@@ -13,7 +13,7 @@ from git_bob.checks.results import Run, Status
 from git_bob.core.chat import Model
 from git_bob.core.errors import BobError, ToolError
 from git_bob.core.log import log
-from git_bob.core.text import clip, count, paragraphs, some
+from git_bob.core.text import clip, count, one_line, paragraphs, some
 from git_bob.environment.preparer import Recipe
 from git_bob.tools.browse import list_files, read_file, search
 from git_bob.tools.shell import check_command
@@ -22,6 +22,7 @@ from git_bob.workbench import Workbench
 MAX_TRIES = 3
 MAX_STEPS = 12
 MAX_OUTPUT = 4000
+MAX_COMMAND = 300
 
 Commands = Annotated[list[str], Field(description="All of the set-up, as shell commands in the repository's root.")]
 Checks = Annotated[list[str] | None, Field(description="Only if the usual checks are wrong: commands to replace them.")]
@@ -54,7 +55,7 @@ class Mender:
 
         origin = bench.trial()
         facts = [
-            f"The set-up ran: {bench.preparer.commands_run}",
+            f"The set-up ran: {[one_line(command, MAX_COMMAND) for command in bench.preparer.commands_run]}",
             f"The checks: {list(runs)}",
             f"Tests that pass now: {len(self._passed)}",
         ]
