@@ -1,4 +1,4 @@
-"""`npm test` under a runner that reports no single tests, with scripts that start other scripts."""
+"""`npm test` and `make test` under a runner that reports no single tests, with scripts that start other scripts."""
 
 import json
 import shutil
@@ -59,6 +59,30 @@ def test_to_empty_an_inner_step_is_no_fix(branch, command, change):
     else:
         base["package.json"] = json.dumps({"scripts": {"test": "npm run unit", "unit": "node probe.js"}})
     assert branch.prove(base, change | {"a.js": "exports.two = 4\n"})["verdict"] == "passes"
+
+
+@pytest.mark.parametrize(
+    "makefile",
+    [
+        "test: \\\n  lint\n\tnode test.js\nlint:\n\tbin/eslint .\n",
+        "ESLINT = bin/eslint\ntest:\n\t$(ESLINT) .\n\tnode test.js\n",
+    ],
+)
+def test_a_change_that_only_satisfies_a_makefiles_linter_proves_nothing(branch, makefile):
+    result = branch.prove(FILES | {"a.js": RIGHT + OFFENCE, "Makefile": makefile}, {"a.js": RIGHT})
+    assert (result["verdict"], result["proving_nothing"]) == ("passes", ["make test"])
+
+
+def test_a_rule_that_the_tests_name_no_more_stays_for_the_build(branch):
+    rules = "all: table\n\tcat table.tmp\ntable:\n\techo 1 >table.tmp\n"
+    base = FILES | {"a.js": RIGHT, "Makefile": f"{rules}test: table all\n\tnode test.js\n"}
+    change = {"a.js": "exports.two = 1 + 1\n", "Makefile": f"{rules}test: all\n\tnode test.js\n"}
+    assert branch.prove(base, change)["verdict"] == "passes"
+
+
+def test_a_rule_without_a_recipe_can_prove(branch):
+    base = FILES | {"a.js": WRONG, "Makefile": "test: unit\nunit:\n\tnode test.js\n"}
+    assert branch.prove(base, {"a.js": RIGHT})["verdict"] == "proven"
 
 
 def test_a_mended_build_step_can_be_proven(branch):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from git_bob.checks.source.commands import further_scripts_in, named_by, only_reads, scripts_in, spelled_out, steps_in
+from git_bob.checks.source.commands import named_by, only_reads, scripts_in, spelled_out
 from git_bob.checks.source.embedded import regions
+from git_bob.checks.source.steps import Parts
 from git_bob.ecosystems import Project, npm
 from git_bob.ecosystems.make import Make
 from git_bob.ecosystems.node_scripts import linted_tests
@@ -68,12 +69,15 @@ def test_only_the_script_that_a_command_names_starts_its_test_programs():
         ("make test", {"Makefile": "test:\n\t@python -m flake8\n\t./run\n"}, ["python -m flake8"]),
         ("mypy . && ./run", {}, ["mypy ."]),
         ("mypy . || true; ./run", {}, []),
-        ("node tools/lint.js && node a.js --format=tap", {}, ["node tools/lint.js"]),
-        ("python lint.py sample", {}, []),
+        ("node lint.js && node format.js --lint", {"lint.js": "", "format.js": ""}, ["node lint.js"]),
+        ("python lint.py sample", {"lint.py": ""}, []),
+        ("make test", {"Makefile": "L = xo\ntest: lint\n\t$(L) a\nlint:\n\tb\n"}, ["make lint", "xo a"]),
+        ("npm test", package(test="run-s test:*", **{"test:lint": "a", "test:b": "b"}), ["npm run test:lint"]),
+        ("npm test", package(test='pnpm run "/^test:.*/"', **{"test:lint": "a"}), ["npm run test:lint"]),
     ],
 )
 def test_the_linters_among_a_commands_steps(command, files, linters):
-    found = [step.command for step in steps_in(command, Files(files)) if step.lints]
+    found = [step.command for step in Parts(command, Files(files)).steps() if step.lints]
     assert found == [f"{npm.EXPORT_PATH} && {linter}" for linter in linters]
 
 
@@ -86,11 +90,27 @@ def test_the_linters_among_a_commands_steps(command, files, linters):
         ("make test", {"Makefile": "test: unit all\nunit:\n\tnode a.js\nall:\n\tnode b.js\n"}, {"a.js"}),
         ("make test", {"Makefile": "test: x\n\t$(MAKE) y\nx:\n\tnode b.js >$@\ny:\n\tnode a.js\n"}, {"a.js"}),
         ("pytest", package(test="node a.js"), set()),
+        ("npm test", package(test="node a.js", **{"test:other": "node b.js"}), {"a.js"}),
+        ("npm test", {"package.json": '{"bin": "./a.js", "scripts": {"test": "node a.js"}}'}, set()),
+        ("make test", {"Makefile": "test: x\nx:\n# Why.\n\n\tsh -c true\n\tnode a.js\n"}, {"a.js"}),
     ],
 )
 def test_the_programs_of_inner_steps_belong_to_the_tests(command, files, programs):
     files |= dict.fromkeys(["a.js", "b.js", "build.js", "bin/b.js"], "")
-    assert further_scripts_in(command, Files(files)) == programs
+    assert Parts(command, Files(files)).programs() == programs
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ('d=$(mktemp -d) && python t.py "$d" && rm -rf "$d"/*', {}),
+        ("true && cd build && rm -rf ../../x && python t.py", {}),
+        ("cat >x <<END\npython t.py\nEND", {}),
+        ("make test", {"Makefile": "test:\n\trm -rf out\n\tpython t.py ${UNKNOWN}/x\n"}),
+    ],
+)
+def test_no_step_runs_alone_that_deletes_or_needs_what_came_before(command, files):
+    assert Parts(command, Files(files | {"t.py": ""})).steps() == []
 
 
 def test_a_makefiles_tests_are_its_rules_that_are_named_so():

@@ -14,9 +14,10 @@ from git_bob.checks.results import COMMAND, Case, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs, Sandbox
 from git_bob.checks.source.code import language_of
-from git_bob.checks.source.commands import further_scripts_in, scripts_in, spelled_out
+from git_bob.checks.source.commands import scripts_in, spelled_out
 from git_bob.checks.source.roles import Roles, looks_like_a_test
 from git_bob.checks.source.split import Split
+from git_bob.checks.source.steps import Parts
 from git_bob.checks.successors import with_successors
 from git_bob.checks.suite import Suite, part_of
 from git_bob.core.review import Reproduction
@@ -136,7 +137,8 @@ class Checker:
         scripts: set[str] = set()
         for suite in suites:
             started = scripts_in(suite.command, old) | scripts_in(suite.command, new)
-            started |= further_scripts_in(suite.command, old) | further_scripts_in(suite.command, new)
+            if not suite.after.results:
+                started |= Parts(suite.command, old).programs() | Parts(suite.command, new).programs()
             if suite.command == verify:
                 # The author may start the very script that the change mends.
                 started = {path for path in started if path not in old.paths or looks_like_a_test(path)}

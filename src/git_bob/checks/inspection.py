@@ -11,9 +11,10 @@ from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order, Runs
 from git_bob.checks.source.code import JAVASCRIPT, language_of
-from git_bob.checks.source.commands import Step, only_reads, spelled_out, steps_in
+from git_bob.checks.source.commands import only_reads, spelled_out
 from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.split import Split
+from git_bob.checks.source.steps import Parts, Step
 from git_bob.checks.suite import Suite
 
 _READS_CODE = re.compile(r"\bgetsource\w*\(|\.__(?:code|annotations)__\b|\bdis\.\w+\(")
@@ -65,7 +66,7 @@ def _satisfies_a_reader(runs: Runs, split: Split, tripwires: Order | None, findi
     Such a step is a linter, or passes although the changed code cannot be run.
     """
     old, new = finding.trees
-    for step in steps_in(finding.command, split.result):
+    for step in Parts(finding.command, split.result).steps():
         only_reads_code = step.lints or (tripwires and _passes(runs, step, tripwires.tree))
         if only_reads_code and not _passes(runs, step, old) and _passes(runs, step, new):
             return True

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from git_bob.core.environ import env
+from git_bob.core.markdown import code
 from git_bob.ecosystems import conda
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import Project, table, workflow_files
@@ -34,6 +35,8 @@ def provide(project: Project, folder: str, setup: Setup, tools: list[Path]) -> N
     for manifest in tools:
         required = setup.ask(shlex.join(["node", "-p", _ENGINE_OF, str(manifest)]))
         fitting = _in_range(required, current, setup, also=wanted) if required else set()
+        if wanted and fitting and not wanted & fitting:
+            setup.note(f"The project's package manager needs Node {code(required)}, and the project names another.")
         wanted = (wanted & fitting) or fitting or wanted
     if not wanted or _major(current) in wanted:
         return

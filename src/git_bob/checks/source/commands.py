@@ -2,34 +2,20 @@
 
 import re
 import shlex
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
-from git_bob.checks.source.steps import BUILDS, rules_of_tests, scripts_of_tests
+from git_bob.checks.source.inner import rules_from, targets_in
 from git_bob.ecosystems import linters, npm
-from git_bob.ecosystems.makefile import rule_for
-from git_bob.ecosystems.project import inside
 
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
-_MAKE_CALL = re.compile(r"\bmake(?: -\w+)* ([\w-]+)")
 _TEXT_TOOL = re.compile(
     r"[ef]?grep|rg|test|\[\[?|cat|diff|cmp|ls|head|tail|wc|sed|awk|git|find|stat|file|jq|yq|\w+sum|unzip|xmllint"
 )
 _SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
 # With the compilers, and the commands of `go` and `cargo`, that run none of the code.
 _LINTERS = linters.ALL | {"tsc", "py_compile", "compileall", "vet", "clippy", "fmt"}
-_NAMED_AS_A_LINTER = re.compile(r"(?i)lint|style|spell|format")
-_SOURCE_FOLDERS = {"src", "lib", "bin"}
-
-
-@dataclass(frozen=True)
-class Step:
-    """A part of a command, as a command of its own."""
-
-    command: str
-    lints: bool
 
 
 def words_of(command: str) -> list[str]:
@@ -55,23 +41,11 @@ def programs_in(command: str) -> list[list[str]]:
 
 def scripts_in(command: str, files: Files) -> set[str]:
     """The files that a command starts as programs, itself or through `npm test` or `make test`."""
-    return _started_by([command, *named_by(command, files)], PurePosixPath(), files)
+    return started_by([command, *named_by(command, files)], PurePosixPath(), files)
 
 
-def further_scripts_in(command: str, files: Files) -> set[str]:
-    """The programs that the inner steps of `npm test` or `make test` start, but for builds and the project's own."""
-    folder = _folder_of(command)
-    lines = []
-    if npm.SCRIPT_CALL.search(command):
-        scripts = npm.scripts_of(files.text(str(folder / "package.json")))
-        lines += [scripts[name] for name in scripts_of_tests(scripts)]
-    if _MAKE_CALL.search(command):
-        lines += [rule.recipe for rule in rules_of_tests(files.text(str(folder / "Makefile")))]
-    started = {path for line in lines for path in _started_by([line], folder, files)}
-    return {path for path in started if not BUILDS.search(path) and _SOURCE_FOLDERS.isdisjoint(path.split("/"))}
-
-
-def _started_by(lines: list[str], folder: PurePosixPath, files: Files) -> set[str]:
+def started_by(lines: list[str], folder: PurePosixPath, files: Files) -> set[str]:
+    """The files that some lines start as programs, when they begin in a folder."""
     scripts = set()
     for program in programs_in("\n".join(lines)):
         if program[0] == "cd" and program[1:]:
@@ -84,14 +58,14 @@ def _started_by(lines: list[str], folder: PurePosixPath, files: Files) -> set[st
 
 def named_by(command: str, files: Files) -> list[str]:
     """The lines of the `npm` scripts and `make` rules that a command itself names."""
-    return _lines_for(command, _folder_of(command), files, hooks=False)
+    return _lines_for(command, folder_of(command), files, hooks=False)
 
 
 def spelled_out(command: str, files: Files) -> str:
     """A command, followed by all that its `npm` scripts and `make` rules stand for, and theirs in turn."""
     lines = [command]
     for line in lines:
-        for inner in _lines_for(line, _folder_of(command), files, hooks=True):
+        for inner in _lines_for(line, folder_of(command), files, hooks=True):
             if inner not in lines:
                 lines.append(inner)
     return "\n".join(lines)
@@ -106,46 +80,34 @@ def only_reads(command: str, changed: list[str]) -> bool:
         if _TEXT_TOOL.fullmatch(program):
             if any(str(PurePosixPath(word)) in places or "*" in word for word in words[1:] if word):
                 return True
-        elif not (_SHELL.fullmatch(program) or _is_linter(words)):
+        elif not (_SHELL.fullmatch(program) or is_linter(words)):
             runs_something = True
     # What `make` or `npm` starts is spelled out only where it could be read.
     opaque = "\n" not in command and re.search(r"\b(?:make|npm|pnpm|yarn)\b", command)
     return not (runs_something or opaque)
 
 
-def steps_in(command: str, files: Files) -> list[Step]:
-    """The steps of a command, its `npm` scripts and its `make` rules. One with a single step has none to tell apart."""
-    steps = []
-    for text in re.split(r"&&|[;\n]", spelled_out(command, files)):
-        programs = programs_in(text)
-        if len(programs) == 1 and not _SHELL.fullmatch(programs[0][0]):
-            words = programs[0]
-            lints = _is_linter(words) or _NAMED_AS_A_LINTER.search(" ".join(words[:2])) is not None
-            steps.append(Step(inside(str(_folder_of(command)), f"{npm.EXPORT_PATH} && {text.strip()}"), lints))
-    return steps if len(steps) > 1 else []
-
-
-def _is_linter(words: list[str]) -> bool:
+def is_linter(words: list[str]) -> bool:
     """Whether a simple command starts a linter, itself or as in `python -m ruff`."""
     return not _LINTERS.isdisjoint([PurePosixPath(words[0]).name, *words[1:3]])
 
 
 def _lines_for(command: str, folder: PurePosixPath, files: Files, hooks: bool) -> list[str]:
-    """The lines of the scripts and rules that a command calls. `hooks` adds scripts such as `pretest`."""
+    """The lines of the scripts and rules that a command calls. `hooks` adds `pretest` and prerequisites."""
     scripts = npm.scripts_of(files.text(str(folder / "package.json")))
     lines = []
     for call in npm.SCRIPT_CALL.finditer(command):
         names = npm.with_hooks(call["name"]) if hooks else [call["name"]]
         lines += [scripts[name] for name in names if name in scripts]
-    for target in _MAKE_CALL.findall(command):
-        # Not its prerequisites: what they start mostly builds, and is no test.
-        rule = rule_for(target, files.text(str(folder / "Makefile")))
-        if rule:
-            lines += rule.recipe.split("\n")
+    targets = targets_in(command)
+    for rule in rules_from(targets, files.text(str(folder / "Makefile"))):
+        if hooks or rule.target in targets:
+            lines += rule.recipe.splitlines()
     return lines
 
 
-def _folder_of(command: str) -> PurePosixPath:
+def folder_of(command: str) -> PurePosixPath:
+    """The folder to which a command goes first."""
     words = words_of(command)
     if words[:1] == ["cd"] and words[1:]:
         return PurePosixPath(words[1])

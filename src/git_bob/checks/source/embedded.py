@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
-from git_bob.checks.source.steps import rules_of_tests, scripts_of_tests
+from git_bob.checks.source.inner import rules_from, scripts_from
 from git_bob.ecosystems import npm
+from git_bob.ecosystems.makefile import rules_in
 
 _TABLE = r"(?ms)^(\[\[?(?:{})\]\]?)[ \t\r]*(?:#[^\n]*)?$.*?(?=^\[|\Z)"
 _SETTINGS = {
@@ -21,6 +22,7 @@ _SETTINGS = {
     "CMakeLists.txt": r"(?mi)^(?=\w*test|\w+\s*\([^()]*test)(\w+)\s*\((?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
 }
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+_TEST_TARGETS = r"(?:test|check)[\w-]*"
 _RUST_TEST = re.compile(r"(?m)(?:^[ \t]*#\[.*\]\s*\n)*^[ \t]*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _RUST_ITEM = re.compile(
     r"(?m)^((?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\]\s*\n)*[ \t]*(?:pub(?:\([^)]*\))? )?(?:(?:const|async|unsafe) )*"
@@ -47,6 +49,8 @@ def with_tests_of(path: str, code: str, tests: str, doctests: bool, functions: b
     """
     if PurePosixPath(path).name == "package.json":
         return _with_test_scripts(code, tests)
+    if PurePosixPath(path).name in _MAKEFILES:
+        code = _with_inner_rules(code, tests)
     own = _numbered(regions(path, code, doctests, functions))
     wanted = _numbered(regions(path, tests, doctests, functions))
     parts = []
@@ -73,7 +77,7 @@ def regions(path: str, text: str, doctests: bool, functions: bool = False) -> li
     if name in _SETTINGS:
         found += [Region(match[1], *match.span()) for match in re.finditer(_SETTINGS[name], text)]
     elif name in _MAKEFILES:
-        found += [Region(rule.target, rule.start, rule.end) for rule in rules_of_tests(text)]
+        found += [Region(rule.target, rule.start, rule.end) for rule in rules_in(text, _TEST_TARGETS)]
     elif language == "rust":
         found += _rust_tests(skeleton(path, text))
         found += _rust_docs(text) if doctests else []
@@ -179,6 +183,33 @@ def first_line(statement: ast.stmt) -> int:
     return min([statement.lineno, *(decorator.lineno for decorator in decorators)])
 
 
+def _with_inner_rules(code: str, tests: str) -> str:
+    """A Makefile with the other's form of each rule that the tests of either one start. None is taken away."""
+    targets = set()
+    for makefile in (code, tests):
+        named = [rule.target for rule in rules_in(makefile, _TEST_TARGETS)]
+        targets |= {rule.target for rule in rules_from(named, makefile)}.difference(named)
+    wanted: dict[str, list[str]] = {}
+    for rule in rules_in(tests, r"[\w-]+"):
+        if rule.target in targets:
+            wanted.setdefault(rule.target, []).append(tests[rule.start : rule.end])
+    parts = []
+    done = 0
+    for rule in rules_in(code, r"[\w-]+"):
+        if wanted.get(rule.target):
+            text = wanted[rule.target].pop(0)
+            if text.rstrip() != code[rule.start : rule.end].rstrip():
+                parts += [code[done : rule.start], f"{text.rstrip()}\n"]
+                done = rule.end
+    added = [f"\n{text}\n" for texts in wanted.values() for text in texts]
+    return "".join([*parts, code[done:], *added])
+
+
+def _inner_scripts(manifest: str) -> list[str]:
+    scripts = npm.scripts_of(manifest)
+    return scripts_from([name for name in scripts if "test" in name], scripts)
+
+
 def _with_test_scripts(code: str, tests: str) -> str:
     try:
         package = json.loads(code)
@@ -186,7 +217,9 @@ def _with_test_scripts(code: str, tests: str) -> str:
         merged = _replacing(package, other, _NODE_TEST_KEYS)
         scripts = package.get("scripts", {})
         other_scripts = other.get("scripts", {})
-        names = scripts_of_tests(npm.scripts_of(code)) + scripts_of_tests(npm.scripts_of(tests))
+        names = [name for name in (*scripts, *other_scripts) if "test" in name]
+        # One that the other side lacks is kept, as a build may call it too.
+        names += [name for name in _inner_scripts(code) + _inner_scripts(tests) if name in other_scripts]
         if names:
             merged["scripts"] = _replacing(scripts, other_scripts, names)
     except (ValueError, AttributeError, TypeError):

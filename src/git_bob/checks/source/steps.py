@@ -1,39 +1,87 @@
-"""Which `npm` scripts and `make` rules are steps of the tests, whatever they are called. A build is none."""
+"""Taking apart a command that reports no single tests: its steps, and the programs that they start."""
 
 import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
 
+from git_bob.checks.files import Files
+from git_bob.checks.source import inner
+from git_bob.checks.source.commands import folder_of, is_linter, programs_in, started_by
 from git_bob.ecosystems import npm
-from git_bob.ecosystems.makefile import Rule, rules_in
+from git_bob.ecosystems.makefile import with_values
+from git_bob.ecosystems.project import inside
 
-BUILDS = re.compile(r"(?i)build|compile|bundle|generate|prepare|install|clean")
-
-_TEST_TARGET = re.compile(r"(?:test|check)[\w-]*")
-_INNER_MAKE = re.compile(r"(?:\bmake|\$[({]MAKE[)}])(?: -\w+)* ([\w-]+)")
-_MAKES_A_FILE = re.compile(r"\$[@<^]| -[oc] |\$[({](?:CC|CXX|FC|AR|LD)[)}]|\b(?:g?cc|g\+\+|clang|gfortran|javac)\s")
-
-
-def scripts_of_tests(scripts: dict[str, str]) -> list[str]:
-    """The names of the scripts that are named for tests, and of those that they call."""
-    names = [name for name in scripts if "test" in name]
-    for name in names:
-        for call in npm.SCRIPT_CALL.finditer(scripts[name]):
-            for called in npm.with_hooks(call["name"]):
-                if called in scripts and called not in names and not BUILDS.search(called):
-                    names.append(called)
-    return names
+_SOURCE_FOLDERS = {"src", "lib", "bin"}
+_OWN_PROGRAMS = {"setup.py", "manage.py"}
+# After these, a part of a line does not mean by itself what it means in its place.
+_SETS_THE_SCENE = re.compile(r"<<|(?:^|[;&|({])\s*(?:cd\s[^;&]*[$`]|(?:pushd|export|source|\.|if|for|while|case)\s)")
 
 
-def rules_of_tests(makefile: str) -> list[Rule]:
-    """The rules that are named for tests, and those that they need or call."""
-    rules = rules_in(makefile, r"[\w-]+")
-    found = [rule for rule in rules if _TEST_TARGET.fullmatch(rule.target)]
-    for outer in found:
-        targets = {*outer.prerequisites, *_INNER_MAKE.findall(outer.recipe)}
-        for rule in rules:
-            if rule.target in targets and rule not in found and not _builds(rule):
-                found.append(rule)
-    return found
+@dataclass(frozen=True)
+class Step:
+    """A part of a command, as a command of its own. `lints` is true where its name says so."""
+
+    command: str
+    lints: bool
 
 
-def _builds(rule: Rule) -> bool:
-    return rule.target == "all" or bool(BUILDS.search(rule.target) or _MAKES_A_FILE.search(rule.recipe))
+class Parts:
+    """The scripts and rules that a command reaches."""
+
+    def __init__(self, command: str, files: Files) -> None:
+        self._files = files
+        self._folder = folder_of(command)
+        self._command = command.removeprefix(inside(str(self._folder), ""))
+        self._manifest = files.text(str(self._folder / "package.json"))
+        makefile = files.text(str(self._folder / "Makefile"))
+        rules = inner.rules_from(inner.targets_in(command), makefile)
+        recipes = [with_values(rule.recipe.replace("\\\n", " "), makefile) for rule in rules]
+        scripts = npm.scripts_of(self._manifest)
+        names = inner.scripts_from(npm.called_by("\n".join([command, *recipes]), scripts), scripts)
+
+        self._lines = [line for recipe in recipes for line in recipe.splitlines()] + [scripts[name] for name in names]
+        own = {*inner.targets_in(command), *(call["name"] for call in npm.SCRIPT_CALL.finditer(command))}
+        self._calls = [["make", rule.target] for rule in rules if rule.target not in own]
+        self._calls += [["npm", "run", name] for name in names if name not in own]
+
+    def programs(self) -> set[str]:
+        """The files that the steps start, but for builds and the project's own programs."""
+        started = {path for line in self._lines for path in started_by([line], self._folder, self._files)}
+        return {path for path in started if not self._is_source(PurePosixPath(path))}
+
+    def steps(self) -> list[Step]:
+        """The steps that can run alone. A command with a single one has none to tell apart."""
+        lines = [self._command, *self._lines]
+        if len(programs_in("\n".join(lines))) == 1:
+            return []
+        steps = [_step(self._folder, shlex.join(call), name=call[-1]) for call in self._calls]
+        for line in lines:
+            steps += self._steps_of(line)
+        return list(dict.fromkeys(steps))
+
+    def _steps_of(self, line: str) -> Iterator[Step]:
+        """The pieces of a line that start a linter or a tracked program. No other is safe to run out of its place."""
+        folder = self._folder
+        scene = _SETS_THE_SCENE.search(line)
+        for piece in re.split(r"&&|[;\n]", line[: scene.start()] if scene else line):
+            programs = programs_in(piece)
+            if len(programs) != 1 or re.search(r"[$`]", piece):
+                continue
+            words = programs[0]
+            if words[0] == "cd":
+                folder /= words[-1]
+            elif is_linter(words) or started_by([piece], folder, self._files):
+                yield _step(folder, piece.strip(), name=" ".join(words[:2]))
+
+    def _is_source(self, path: PurePosixPath) -> bool:
+        if inner.BUILDS.search(str(path)) or path.name in _OWN_PROGRAMS or _SOURCE_FOLDERS.intersection(path.parts):
+            return True
+        # As the package's `main` or `bin`.
+        return re.search(rf'"(?:\./)?{re.escape(path.name)}"', self._manifest) is not None
+
+
+def _step(folder: PurePosixPath, command: str, name: str) -> Step:
+    lints = is_linter(programs_in(command)[0]) or "lint" in name.lower()
+    return Step(inside(str(folder), f"{npm.EXPORT_PATH} && {command}"), lints)
