@@ -69,6 +69,17 @@ def test_missing_dependencies_are_installed_at_their_pinned_versions(repo, index
     assert "| ✅ passed (1) | ✅ passed (1) |" in repo.pull["body"]
 
 
+def test_a_pytest_that_rejects_a_plugin_gives_way_to_the_one_before(repo, index):
+    """With stand-ins for both versions of pytest."""
+    for version, said in (("98.1", "It runs."), ("99.0", "PluginValidationError")):
+        files = {"pytest/__init__.py": "", "pytest/__main__.py": f"print({said!r})"}
+        make_wheel(index.folders[0], "pytest", files, version)
+    make_wheel(index.folders[0], "pytest-old", {"pytest_old.py": ""})
+    repo.commit({"requirements.txt": "pytest>=98\npytest-old\n", "test_a.py": ""})
+    run = repo.solve(call("run", command="python3 -m pytest"), finish())
+    assert run.results[0].startswith("It runs.")
+
+
 def test_nothing_is_installed_where_nothing_is_missing(repo, index):
     repo.commit({"requirements.txt": "pytest>=7\nabsent; python_version < '3'\n"})
     run = repo.solve(sh("python3 -c 'import pytest'"), *SOLVE)

@@ -37,12 +37,16 @@ class Python(Ecosystem):
 
     def install(self, project: Project, setup: Setup) -> None:
         all_needs = needs_of(project)
+        runs_pytest = bool(_runner(project, setup))
+        earlier_pytest = setup.python().packages.get("pytest") if runs_pytest else None
         for needs in all_needs:
             _install_requirements(project, needs, setup)
         _install_missing(_runner(project, setup), setup)
         # Last, or a package that depends on this one would bring its copy from the index.
         for needs in all_needs:
             _install_itself(project, needs, setup)
+        if runs_pytest and setup.python().packages.get("pytest") != earlier_pytest:
+            _fit_pytest_to_its_plugins(setup)
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
         before = set(_everything(old, setup))
@@ -119,6 +123,15 @@ def _install_itself(project: Project, needs: Needs, setup: Setup) -> None:
         # An editable install of some compiled packages rebuilds on import, with tools that pip has thrown away.
         option = "" if compiled.is_compiled(project, needs.folder) else "--editable="
         setup.run(inside(needs.folder, _pip(f"{option}.{extras}")))
+
+
+def _fit_pytest_to_its_plugins(setup: Setup) -> None:
+    """Go back one major version if pytest rejects a plugin. Few plugins say which versions are too new for them."""
+    packages = setup.python().packages
+    has_plugins = any(name.startswith("pytest-") for name in packages)
+    if has_plugins and setup.ask("cd / && python3 -m pytest --help 2>&1 | grep PluginValidationError"):
+        major = packages["pytest"].partition(".")[0]
+        setup.run(_pip(f"pytest<{major}"), optional=True)
 
 
 def _prefer_the_tree(project: Project, needs: Needs, setup: Setup) -> None:
