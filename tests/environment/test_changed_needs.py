@@ -129,6 +129,19 @@ def test_a_linter_that_fails_on_the_base_hides_no_test(branch, registry, two, ve
 
 
 @needs_npm
+def test_a_linter_does_not_run_before_selected_tests(branch, registry):
+    """This stand-in rejects the new test beside the old source, as one that checks imports would."""
+    text = "const text = (file) => require('fs').readFileSync(file, 'utf8')\n"
+    rule = "process.exit(+(/two/.test(text('a.test.js')) && /3/.test(text('a.js'))))"
+    registry.publish("xo", {"cli.js": f"#!/usr/bin/env node\n{text}{rule}"}, bin={"xo": "cli.js"})
+    package = {"scripts": {"test": "xo && node --test"}, "devDependencies": {"xo": "1"}}
+    old = "require('node:test')('old', () => {})\n"
+    new = "require('node:test')('two', () => require('assert').equal(require('./a').two, 2))\n"
+    base = {"package.json": json.dumps(package), "a.js": "exports.two = 3", "a.test.js": old}
+    assert branch.prove(base, {"a.js": "exports.two = 2", "a.test.js": old + new})["proving"] == ["a.test.js::two"]
+
+
+@needs_npm
 def test_a_linter_that_only_the_change_offends_is_not_passed_over(branch, registry):
     registry.publish("xo", {"run.sh": "#!/bin/sh\n! grep offence a.js\n"}, bin={"xo": "run.sh"})
     package = {"scripts": {"test": "xo && node test.js"}, "devDependencies": {"xo": "1"}}
@@ -144,9 +157,12 @@ def test_the_projects_package_manager_is_provided_and_setup_can_install_programs
         registry.publish(name, {"run.sh": script}, version="99.0.0", bin={name: "run.sh"})
     package = json.dumps({"packageManager": "pnpm@99.0.0+sha512.0"})
     repo.commit({"package.json": package, ".git-bob.yml": "setup: [npm install -g linter]"})
-    installs = call("run", command="echo $pnpm_config_verify_deps_before_run")
+    installs = call("run", command="echo $pnpm_config_verify_deps_before_run $pnpm_config_store_dir")
     run = repo.solve(call("run", command="pnpm; linter"), installs, FIX, finish())
-    assert run.results[1].startswith("false")
+    verifies, store = run.results[1].split()[:2]
+    assert verifies == "false"
+    assert store.startswith("/")
+    assert not store.startswith(str(repo.checkout))
     assert run.results[0] == "the stand-in for pnpm\nthe stand-in for linter\n[Exit code 0.]"
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _ERROR = re.compile(r"(?i)error|critical|fatal|not found|cannot|could not|^(?:[✘✖]|not ok )")
-_NO_CAUSE = re.compile(r"(?i)warning|retrying|complete log|subprocess|note:|npm (?:error|ERR!) (?:code|syscall|errno) |^(?:[✔✓]|ok )")
+_NO_CAUSE = re.compile(
+    r"(?i)warning|retrying|complete log|subprocess|note:|npm (?:error|ERR!) (?:code|syscall|errno) |^(?:[✔✓]|ok )"
+)
 
 
 def clip(text: str, limit: int) -> str:

@@ -59,8 +59,7 @@ class Node(Ecosystem):
         for folder in folders:
             manager = _manager(project, folder)
             if manager.program == "pnpm":
-                # Before each script, pnpm 11 would install again, as a new export's files are newer than its packages.
-                setup.set_variable("pnpm_config_verify_deps_before_run", "false")
+                _configure_pnpm(manager, setup)
             if manager.package and setup.has("npm") and not _is_there(manager, setup):
                 prefix = setup.folder / manager.program
                 if setup.fetch(shlex.join(["npm", "install", "--global", "--prefix", str(prefix), manager.package])):
@@ -147,6 +146,15 @@ def _manager(project: Project, folder: str) -> _Manager:
             return _Manager("yarn", f"yarn@{version or 1}", "yarn install --frozen-lockfile")
         return _Manager("yarn", f"@yarnpkg/cli-dist@{version or 'latest'}", "yarn install --no-immutable")
     return _Manager("npm", "", _NPM_INSTALL)
+
+
+def _configure_pnpm(manager: _Manager, setup: Setup) -> None:
+    # Before each script, pnpm 11 would install again, as a new export's files are newer than its packages.
+    setup.set_variable("pnpm_config_verify_deps_before_run", "false")
+    # The tree is a mount of its own, so pnpm would put its store there, for linters and test runners to search.
+    reads_npms_variables = re.match(r"pnpm@(?:\d|10)\b", manager.package)
+    prefix = "npm" if reads_npms_variables else "pnpm"
+    setup.set_variable(f"{prefix}_config_store_dir", str(setup.folder / "pnpm-store"))
 
 
 def _leniently(manager: _Manager) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from git_bob.checks.results import Case
 from git_bob.checks.runners import gradle
+from git_bob.ecosystems import linters
 
 # Comes before the command.
 START = '. "$TMPDIR/git-bob/start.sh"; '
@@ -50,7 +51,7 @@ def _register_pytest_plugin(folder: Path) -> None:
 
 def _selections(cases: Collection[Case]) -> dict[str, str]:
     """The selection in the form that each runner takes. One that gets none runs all of its tests."""
-    texts = {}
+    texts = {"linters": json.dumps(sorted(linters.NODE))}
     if all(case.file and case.runner != "junit" for case in cases):
         texts["json"] = json.dumps([[case.file, *case.names] for case in cases])
     for runner in ("ava", "tap"):

@@ -121,6 +121,13 @@ function runnerOf(script) {
   return isOwnFile && IMPORTS_TAPE.test(fs.readFileSync(script, "utf8")) ? tape : null;
 }
 
+// A run of selected tests is asked for their results alone, and a linter can take far longer than they do.
+function isNeedlessLinter(script, words) {
+  const file = path.join(hooks, "selection.linters");
+  if (!fs.existsSync(file) || words.some((word) => /^(--fix|--write|-w$)/.test(word))) return false;
+  return JSON.parse(fs.readFileSync(file, "utf8")).some((name) => script.includes(`/node_modules/${name}/`));
+}
+
 // From here on, what a test starts is left alone.
 function takeOver() {
   delete process.env.GIT_BOB_RESULTS;
@@ -138,6 +145,7 @@ function hookIn() {
   }
   const words = process.argv.slice(2);
   const runner = runnerOf(script);
+  if (!runner && isNeedlessLinter(script, words)) process.exit(0);
   const isOtherCommand = (OTHER_COMMANDS.get(runner) || []).includes(words[0]);
   if (runner && !isOtherCommand && !words.some((word) => NO_TEST_RUN.includes(word))) {
     const end = words.includes("--") ? words.indexOf("--") : words.length;
