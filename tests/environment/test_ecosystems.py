@@ -41,7 +41,7 @@ DECLARATIONS = {
             "pyproject.toml": PROJECT + 'optional-dependencies = {io = ["PyYAML>=6", "a", "b"], all = ["w[io]"]}\n',
             "tests/test_io.py": "import w\nimport yaml\n\ntry:\n    import a\nexcept ImportError:\n    pass\n",
         },
-        ["PyYAML>=6"],
+        ["PyYAML>=6", "a", "b"],
     ),
     "what a test file skips without": (
         {
@@ -49,6 +49,24 @@ DECLARATIONS = {
             "test_a.py": "".join(f"x = pytest.importorskip('{name}')\n" for name in ("a", "torch", "numpy", "unknown")),
         },
         ["a>1", "numpy"],
+    ),
+    "plain values in setup.py": (
+        {
+            "setup.py": "NEEDS = ['a>1']\nMORE = {'tests': ['b'], 'docs': ['c']}\n"
+            "setuptools.setup(install_requires=NEEDS, extras_require=MORE, version=read())"
+        },
+        ["a>1", "b"],
+    ),
+    "a name that setup.py sets twice": (
+        {"setup.py": "NEEDS = ['a']\nif new:\n    NEEDS = []\nsetup(install_requires=NEEDS)"},
+        [],
+    ),
+    "a guarded import, with the rest of its small extra": (
+        {
+            "setup.py": "setup(extras_require={'bars': ['a', 'b', 'torch'], 'all': ['a', 'b', 'c', 'd']})",
+            "test_a.py": "try:\n    import a\nexcept ImportError:\n    a = None\n",
+        },
+        ["a", "b"],
     ),
     "uv's options in the workflow": (
         {

@@ -11,8 +11,9 @@ from packaging.dependency_groups import resolve_dependency_groups
 
 from git_bob.ecosystems.project import Project, is_ours, join, strings, table
 from git_bob.ecosystems.python import workflows
-from git_bob.ecosystems.python.imports import TestImports, imports_of_tests
+from git_bob.ecosystems.python.imports import TestImports, companions, imports_of_tests
 from git_bob.ecosystems.python.requirements import lines_of, name_of, parse
+from git_bob.ecosystems.python.setup_script import stated_in
 
 MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
 MAX_REMEMBERED_TREES = 16
@@ -166,18 +167,26 @@ def _add_other_tools(tools: dict[str, Any], needs: Needs) -> None:
 
 
 def _add_setuptools(project: Project, needs: Needs) -> None:
-    """What `setup.py` computes is known only once pip has run it. The names of its extras can be read."""
+    """What `setup.py` computes is known only once pip has run it. Its plain values and its extras' names are read."""
     settings = ini(project, needs.folder, "setup.cfg")
     script = project.text(needs.folder, "setup.py")
     options = table(settings, "options")
-    extras = table(settings, "options.extras_require")
+    extras = _extras_of_setuptools(project, needs.folder)
     needs.requirements += lines_of(options.get("install_requires", "")) + lines_of(options.get("tests_require", ""))
+    needs.requirements += strings(stated_in(script).get("install_requires"))
     for name in _for_tests(extras):
-        needs.requirements += lines_of(extras[name])
+        needs.requirements += extras[name]
     if "extras_require" in script:
         needs.extras += _for_tests(re.findall(r"""["'](\w+)["']\s*(?::|\]\s*=)""", script))
     for listed in re.findall(r"""tests_require\s*=\s*\[((?:"[^"]*"|'[^']*'|[^]"'])*)\]""", script):
         needs.requirements += [match[2] for match in re.finditer(r"""(["'])(.+?)\1""", listed)]
+
+
+def _extras_of_setuptools(project: Project, folder: str) -> dict[str, list[str]]:
+    in_settings = table(ini(project, folder, "setup.cfg"), "options.extras_require")
+    in_script = table(stated_in(project.text(folder, "setup.py")), "extras_require")
+    extras = {name: lines_of(text) for name, text in in_settings.items()}
+    return extras | {str(name): strings(items) for name, items in in_script.items()}
 
 
 def _add_tox(project: Project, needs: Needs) -> None:
@@ -233,13 +242,13 @@ def _follow_extras(pyproject: dict[str, Any], needs: Needs) -> None:
 def _add_imported(project: Project, imports: TestImports, needs: Needs) -> None:
     """Add what tests import from the extras and groups that nothing else has asked for."""
     pyproject = project.data(needs.folder, "pyproject.toml")
-    lists = [
-        *table(pyproject, "project", "optional-dependencies").values(),
-        *table(pyproject, "dependency-groups").values(),
-    ]
-    declared = [text for items in lists for text in strings(items)]
+    extras = list(map(strings, table(pyproject, "project", "optional-dependencies").values()))
+    extras += _extras_of_setuptools(project, needs.folder).values()
+    groups = map(strings, table(pyproject, "dependency-groups").values())
+    imported = imports.requirements([text for items in (*extras, *groups) for text in items])
     known = {needs.name, *map(name_of, needs.all_requirements(project))}
-    needs.requirements += [text for text in imports.requirements(declared) if name_of(text) not in known]
+    missing = [text for text in imported if name_of(text) not in known]
+    needs.requirements += missing + [text for text in companions(missing, extras) if name_of(text) not in known]
 
 
 def _set_members_apart(project: Project, needs: Needs) -> None:
