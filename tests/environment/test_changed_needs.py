@@ -98,6 +98,26 @@ def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(repo
 
 
 @needs_npm
+def test_an_added_plugin_gets_the_projects_own_copy_of_its_peer(repo, registry):
+    registry.publish("host", {"index.js": "exports.two = 3", "newer.js": ""}, version="2.0.0")
+    registry.publish("plugin", {"index.js": "module.exports = require('host')"}, peerDependencies={"host": "*"})
+    package = {"scripts": {"test": "node --test"}, "dependencies": {"host": "1"}}
+    test = """const assert = require('assert')
+        require('node:test')('two', () => assert.equal(require('./a').two, 2))
+        require('node:test')('whole', () => assert.throws(() => require('host/newer.js')))"""
+    base = {"package.json": json.dumps(package), ".gitignore": "node_modules", "a.js": "exports.two = 3"}
+    package["dependencies"]["plugin"] = "1"
+    change = {"package.json": json.dumps(package), "a.js": "module.exports = require('plugin')", "a.test.js": test}
+    repo.commit(base)
+    repo.clone()
+    host = repo.checkout / "node_modules/host"
+    host.mkdir(parents=True)
+    (host / "package.json").write_text('{"name": "host", "version": "1.0.0"}')
+    (host / "index.js").write_text("exports.two = 2")
+    assert repo.comment("git-bob prove", on=repo.pull_request(change, fork=True)).outputs["verdict"] == "proven"
+
+
+@needs_npm
 def test_tests_run_although_an_install_script_fails(branch, registry):
     registry.publish("browser", {"index.js": "exports.two = 2"}, scripts={"postinstall": "echo cannot download; false"})
     package = {"scripts": {"test": "node --test"}, "devDependencies": {"browser": "1"}}

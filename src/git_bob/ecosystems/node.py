@@ -207,6 +207,8 @@ def _add_packages(modules: str, packages: dict[str, str], setup: Setup) -> None:
         shlex.join(["cd", str(work / "new")]),
         shlex.join(["npm", "install", "--prefix", ".", *options, *specs]),
         shlex.join(["rm", "-rf", *(f"../node_modules/{name}" for name in packages)]),
+        # npm has installed their peers too. The project's own copies serve, and must not be mixed with those.
+        'for peer in node_modules/* node_modules/@*/*; do [ ! -f "../$peer/package.json" ] || rm -rf "$peer"; done',
         "cp -an node_modules/. ../node_modules",
     ]
     if setup.fetch(" && ".join(steps)):
