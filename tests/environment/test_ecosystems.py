@@ -212,7 +212,8 @@ def node_workflow(version, command="npm test", **matrix):
     [
         ({".nvmrc": "\ufeff# ours\r\nv22.3.0\r\n"} | node_workflow(18), {22}),
         ({".node-version": "20"}, {20}),
-        ({".nvmrc": "lts/*"}, set()),
+        ({".nvmrc": "lts/*"}, set(range(24, 34))),
+        ({".nvmrc": "lts/iron"}, set()),
         ({".tool-versions": "python 3.12.0\nnodejs 18.20.4\n"}, {18}),
         ({"package.json": '{"volta": {"node": "24.1.0"}}'}, {24}),
         (node_workflow("20.x"), {20}),

@@ -14,6 +14,9 @@ from git_bob.ecosystems.project import Project, table, workflow_files
 
 # An older one brings npm 6, which reads no current lock file, and runs no install script in the sandbox.
 OLDEST_MAJOR = 16
+# Names that move on with time. Each has meant this version or a later one since October 2025.
+_MOVING = ("lts/*", "lts", "latest", "current", "node", "stable")
+NEWEST_KNOWN_MAJOR = 24
 _MAJOR = re.compile(r"v?(\d+)(?:\.[\dx*]+)*")
 _MATRIX_KEY = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
 _RUNS_TESTS = re.compile(r"\b(?:tests?|jest|vitest|mocha|ava|tap)\b")
@@ -54,11 +57,16 @@ def provide(project: Project, folder: str, setup: Setup, tools: list[Path]) -> N
 def named_majors(project: Project, folder: str) -> set[int]:
     """The major versions that a version manager's file names, or else those of the CI jobs that run tests."""
     names = _pinned(project, folder) or _tested(project)
-    found = [_MAJOR.fullmatch(name) for name in names]
-    # A name such as `lts/*` moves on with time, and so does the machine's Node.
-    if not all(found):
-        return set()
-    return {int(match[1]) for match in found if match and int(match[1]) >= OLDEST_MAJOR}
+    majors: set[int] = set()
+    for name in names:
+        numbered = _MAJOR.fullmatch(name)
+        if numbered:
+            majors.add(int(numbered[1]))
+        elif name in _MOVING:
+            majors.update(range(NEWEST_KNOWN_MAJOR, NEWEST_KNOWN_MAJOR + 10))
+        else:
+            return set()
+    return {major for major in majors if major >= OLDEST_MAJOR}
 
 
 def _wanted(project: Project, folder: str, current: str, setup: Setup) -> set[int]:
