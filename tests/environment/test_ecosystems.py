@@ -219,7 +219,7 @@ def node_workflow(version, command="npm test", **matrix):
         (node_workflow("20.x"), {20}),
         (node_workflow(24, "npm publish"), set()),
         (node_workflow("${{ matrix.node }}", node=[8, "18.x"], include=[{"node": 22}]), {18, 22}),
-        (node_workflow("${{ matrix.node }}", node=[18, "latest"]), set()),
+        (node_workflow("${{ matrix.node }}", node=[18, "latest"]), {18, *range(24, 34)}),
         (node_workflow("${{ matrix.node }}", node="${{ fromJSON(needs.list.outputs.all) }}"), set()),
     ],
 )

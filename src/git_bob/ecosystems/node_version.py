@@ -43,7 +43,8 @@ def provide(project: Project, folder: str, setup: Setup, tools: list[Path]) -> N
         wanted = (wanted & fitting) or fitting or wanted
     if not wanted or _major(current) in wanted:
         return
-    nearest_first = sorted(wanted, key=lambda major: (abs(major - _major(current)), -major))
+    # A newer one before an older one, on which more tests skip.
+    nearest_first = sorted(wanted, key=lambda major: (major < _major(current), abs(major - _major(current))))
     programs = _on_this_machine(nearest_first) or _downloaded(nearest_first[0], setup)
     if programs:
         setup.add_to_path(programs)
