@@ -162,6 +162,17 @@ def test_a_linter_does_not_run_before_selected_tests(branch, registry):
 
 
 @needs_npm
+def test_tests_that_a_linter_keeps_from_running_are_not_repeated_in_the_suites_order(branch, registry):
+    rule = "process.exit(+/offence/.test(require('fs').readFileSync('a.js', 'utf8')))"
+    registry.publish("xo", {"cli.js": f"#!/usr/bin/env node\n{rule}"}, bin={"xo": "cli.js"})
+    package = {"scripts": {"test": "xo && node --test"}, "devDependencies": {"xo": "1"}}
+    base = {"package.json": json.dumps(package), "a.js": "", "a.test.js": "require('node:test')('old', () => {})"}
+    assert branch.prove(base, {"a.js": "var offence"})["verdict"] == "fails"
+    whole_runs = branch.run.log.count("Check on")
+    assert whole_runs == 2
+
+
+@needs_npm
 def test_a_linter_that_only_the_change_offends_is_not_passed_over(branch, registry):
     registry.publish("xo", {"run.sh": "#!/bin/sh\n! grep offence a.js\n"}, bin={"xo": "run.sh"})
     package = {"scripts": {"test": "xo && node test.js"}, "devDependencies": {"xo": "1"}}

@@ -59,13 +59,17 @@ class Sandbox(Protocol):
 
 @dataclass(frozen=True)
 class Order:
-    """What to run. Without a `selection`, all of the command's tests run. Another `attempt` is another run."""
+    """What to run. Without a `selection`, all of the command's tests run. Another `attempt` is another run.
+
+    `skips_linters` is for a run of selected tests, of which only those tests' results count.
+    """
 
     command: str
     tree: str
     selection: frozenset[Case] | None = None
     attempt: int = 0
     seconds: float = field(default=0, compare=False)
+    skips_linters: bool = field(default=False, compare=False)
 
     def only(self, cases: Iterable[Case]) -> "Order":
         """The same, for some tests."""
@@ -151,7 +155,7 @@ class Runs:
 
     def _run_once(self, order: Order, cancel: Event) -> Run:
         with self.sandbox.export(order.tree) as export:
-            hooks = install_hooks(export.tmp, order.selection)
+            hooks = install_hooks(export.tmp, order.selection, order.skips_linters)
             ended = export.run(START + order.command, order.seconds or self.timeout, cancel)
             run = collect(order.command, ended, export.root, hooks, self.files(order.tree))
         if not cancel.is_set():

@@ -32,7 +32,8 @@ class Suite:
         """A further run of the command."""
         finished = [run.seconds for run in (self.before, self.after) if not run.timed_out]
         seconds = SPARE_SECONDS + SPARE_FACTOR * max(finished, default=self.timeout)
-        return Order(self.command, tree, seconds=min(seconds, self.timeout))
+        # Where no test got to run on the result, a linter may be the cause, and a repeat must meet it again.
+        return Order(self.command, tree, seconds=min(seconds, self.timeout), skips_linters=bool(self.after.results))
 
 
 def part_of(runs: Runs, split: Split, suite: Suite) -> Suite | None:

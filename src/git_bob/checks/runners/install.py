@@ -19,7 +19,7 @@ _HOOKS = Path(__file__).parent / "hooks"
 _SHIMMED = ("python", "python3", "pytest", "coverage", "node", "go", "cargo", "ctest", "julia")
 
 
-def install_hooks(tmp: Path, selection: Collection[Case] | None) -> Path:
+def install_hooks(tmp: Path, selection: Collection[Case] | None, skips_linters: bool) -> Path:
     """Fill a command's temporary folder, and give the hooks' folder in it. Without a selection, all tests run."""
     folder = tmp / "git-bob"
     for name, pattern in (("python", "[a-z]*.py"), ("node", "*.cjs"), ("gradle", "*.gradle"), ("julia", "*.jl")):
@@ -36,6 +36,8 @@ def install_hooks(tmp: Path, selection: Collection[Case] | None) -> Path:
     if selection is not None:
         for kind, text in _selections(selection).items():
             (folder / f"selection.{kind}").write_text(text, encoding="utf-8", errors="replace")
+        if skips_linters:
+            (folder / "selection.linters").write_text(json.dumps(sorted(linters.NODE)))
     # Last, since a results file counts only if it is newer than this one.
     shutil.copyfile(_HOOKS / "start.sh", folder / "start.sh")
     return folder
@@ -51,7 +53,7 @@ def _register_pytest_plugin(folder: Path) -> None:
 
 def _selections(cases: Collection[Case]) -> dict[str, str]:
     """The selection in the form that each runner takes. One that gets none runs all of its tests."""
-    texts = {"linters": json.dumps(sorted(linters.NODE))}
+    texts = {}
     if all(case.file and case.runner != "junit" for case in cases):
         texts["json"] = json.dumps([[case.file, *case.names] for case in cases])
     for runner in ("ava", "tap"):
