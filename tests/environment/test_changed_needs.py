@@ -118,6 +118,26 @@ def test_an_added_plugin_gets_the_projects_own_copy_of_its_peer(repo, registry):
 
 
 @needs_npm
+def test_what_pnpm_has_linked_to_an_upgraded_package_gets_the_new_one(repo, registry):
+    registry.publish("host", {"index.js": "exports.two = 2"}, version="2.0.0")
+    package = {"scripts": {"test": "node --test"}, "dependencies": {"host": "1", "plugin": "1"}}
+    test = "require('node:test')('one copy', () => require('assert').equal(require('plugin'), require('host')))"
+    repo.commit({"package.json": json.dumps(package), ".gitignore": "node_modules", "a.test.js": test})
+    repo.clone()
+    modules = repo.checkout / "node_modules"
+    for name, text in (("host", "exports.two = 3"), ("plugin", "module.exports = require('host')")):
+        stored = f".pnpm/{name}@1/node_modules/{name}"
+        (modules / stored).mkdir(parents=True)
+        (modules / stored / "index.js").write_text(text)
+        (modules / name).symlink_to(stored)
+    (modules / ".pnpm/plugin@1/node_modules/host").symlink_to("../../host@1/node_modules/host")
+    package["dependencies"]["host"] = "2"
+    upgraded = "\nrequire('node:test')('new', () => require('assert').equal(require('plugin').two, 2))"
+    pull = repo.pull_request({"package.json": json.dumps(package), "a.test.js": test + upgraded}, fork=True)
+    assert repo.comment("git-bob prove", on=pull).outputs["verdict"] == "passes"
+
+
+@needs_npm
 def test_tests_run_although_an_install_script_fails(branch, registry):
     registry.publish("browser", {"index.js": "exports.two = 2"}, scripts={"postinstall": "echo cannot download; false"})
     package = {"scripts": {"test": "node --test"}, "devDependencies": {"browser": "1"}}

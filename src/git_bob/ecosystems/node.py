@@ -35,6 +35,16 @@ missing.forEach((name) => delete manifest.devDependencies[name]);
 fs.writeFileSync("package.json", JSON.stringify(manifest));
 process.exit(missing.length ? 0 : 1);
 """
+# Takes some packages out of `../node_modules`. Where pnpm has linked others to one, they get its successor too: with
+# two copies of React, no component works.
+_MAKE_WAY = """
+cd ../node_modules
+for name; do
+  stored=$(realpath -m "$name")
+  rm -rf "./$name"
+  if [[ $stored == "$(pwd -P)"/.pnpm/* ]]; then rm -rf "$stored"; ln -sr "./$name" "$stored"; fi
+done
+"""
 
 
 @dataclass(frozen=True)
@@ -206,7 +216,7 @@ def _add_packages(modules: str, packages: dict[str, str], setup: Setup) -> None:
         f"{{ [ ! -d {present} ] || cp -a {present} {shlex.quote(str(work / 'node_modules'))}; }}",
         shlex.join(["cd", str(work / "new")]),
         shlex.join(["npm", "install", "--prefix", ".", *options, *specs]),
-        shlex.join(["rm", "-rf", *(f"../node_modules/{name}" for name in packages)]),
+        shlex.join(["bash", "-ec", _MAKE_WAY, "-", *packages]),
         # npm has installed their peers too. The project's own copies serve, and must not be mixed with those.
         'for peer in node_modules/* node_modules/@*/*; do [ ! -f "../$peer/package.json" ] || rm -rf "$peer"; done',
         "cp -an node_modules/. ../node_modules",
