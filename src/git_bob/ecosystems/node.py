@@ -28,8 +28,11 @@ const words = lines.join(" ").replace(/%2f/gi, "/").replace(/https?:[/][/][^/]+[
 const isLacked = (name) => words.some((word) => word.replace(/(?<=.)(@|[/]-[/]|:$).*/, "") === name);
 const errors = output.split("\n").filter((line) => /error|ERR/i.test(line)).join("\n");
 const REPOSITORY = /^(?:\S+:[/][/][^/]+[/]|git\S*:)?(\w[\w.-]*[/][\w-]+)/;
-const repositoryOf = (name) => REPOSITORY.exec(manifest.devDependencies[name]);
-const isMissing = (name) => isLacked(name) || (repositoryOf(name) && errors.includes(repositoryOf(name)[1]));
+function isUnreachable(name) {
+  const repository = REPOSITORY.exec(manifest.devDependencies[name]);
+  return repository !== null && errors.includes(repository[1]);
+}
+const isMissing = (name) => isLacked(name) || isUnreachable(name);
 const missing = Object.keys(manifest.devDependencies || {}).filter(isMissing);
 missing.forEach((name) => delete manifest.devDependencies[name]);
 fs.writeFileSync("package.json", JSON.stringify(manifest));

@@ -36,11 +36,7 @@ def provide(project: Project, folder: str, setup: Setup, tools: list[Path]) -> N
         return
     wanted = _wanted(project, folder, current, setup)
     for manifest in tools:
-        required = setup.ask(shlex.join(["node", "-p", _ENGINE_OF, str(manifest)]))
-        fitting = _in_range(required, current, setup, also=wanted) if required else set()
-        if wanted and fitting and not wanted & fitting:
-            setup.note(f"The project's package manager needs Node {code(required)}, and the project names another.")
-        wanted = (wanted & fitting) or fitting or wanted
+        wanted = _suiting_a_tool(wanted, manifest, current, setup)
     if not wanted or _major(current) in wanted:
         return
     # A newer one before an older one, on which more tests skip.
@@ -77,6 +73,21 @@ def _wanted(project: Project, folder: str, current: str, setup: Setup) -> set[in
     if named or not isinstance(required, str):
         return named
     return _in_range(required, current, setup)
+
+
+def _suiting_a_tool(wanted: set[int], manifest: Path, current: str, setup: Setup) -> set[int]:
+    """The wanted versions on which a package manager runs. If it runs on none of them, its own come first."""
+    required = setup.ask(shlex.join(["node", "-p", _ENGINE_OF, str(manifest)]))
+    if not required:
+        return wanted
+    fitting = _in_range(required, current, setup, also=wanted)
+    if not fitting:
+        return wanted
+    if wanted & fitting:
+        return wanted & fitting
+    if wanted:
+        setup.note(f"The project's package manager needs Node {code(required)}, and the project names another.")
+    return fitting
 
 
 def _in_range(required: str, current: str, setup: Setup, also: Iterable[int] = ()) -> set[int]:

@@ -66,9 +66,8 @@ class Bubblewrap:
         if home != Path("/"):
             table[home] = ("--bind", str(spec.home)) if spec.home else ("--tmpfs",)
 
-        shown = [
-            path for path in self._host_folders(with_caches=not spec.home) if not path.is_relative_to(self.checkout)
-        ]
+        folders = self._host_folders(with_caches=not spec.home)
+        shown = [path for path in folders if not path.is_relative_to(self.checkout)]
         for path in shown:
             table[path] = ("--ro-bind", str(path))
         sources = {self.checkout / place: source for place, source in spec.mounts.items()}

@@ -11,10 +11,10 @@ from git_bob.checks.source.code import (
     JAVASCRIPT,
     end_of_brackets,
     language_of,
-    parse_python,
     skeleton,
     without_comments,
 )
+from git_bob.core.syntax import parse_python
 
 _JS_CALL = re.compile(r"\b(?:[xf]?(?:describe|it|test)|context|suite|specify)(?:\.(?!each)\w+)*\s*\(")
 _R_CALL = re.compile(r"(?<![\w.$])(?:test_that|describe|it)\s*\((?:\s*desc\w*\s*=)?")

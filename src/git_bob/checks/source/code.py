@@ -1,8 +1,6 @@
 """Telling code from comments, strings and prose, in the languages whose tests can be judged."""
 
-import ast
 import re
-import warnings
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -53,15 +51,6 @@ def language_of(path: str) -> str:
 def is_prose(path: str) -> bool:
     """Whether a file is written for people alone."""
     return _PROSE.search(path) is not None
-
-
-def parse_python(text: str) -> ast.Module | None:
-    """The syntax tree, if this Python can read the text."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text.removeprefix("\ufeff"))
-    except (SyntaxError, ValueError, RecursionError):
-        return None
 
 
 def without_comments(path: str, text: str) -> str:

@@ -9,8 +9,9 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Any
 
-from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, parse_python, skeleton
+from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, skeleton
 from git_bob.checks.source.inner import rules_from, scripts_from
+from git_bob.core.syntax import parse_python
 from git_bob.ecosystems import npm
 from git_bob.ecosystems.makefile import rules_in
 

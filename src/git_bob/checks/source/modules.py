@@ -3,8 +3,8 @@
 import ast
 import re
 
-from git_bob.checks.source.code import parse_python
 from git_bob.checks.source.embedded import Definition, is_test_function
+from git_bob.core.syntax import parse_python
 
 _SERVES_TESTS = re.compile(r"(?i)test|check|assert|expect|fixture|helper|mock|fake")
 

@@ -12,11 +12,11 @@ from git_bob.checks.source.code import (
     arguments_at,
     end_of_brackets,
     language_of,
-    parse_python,
     skeleton,
     without_comments,
 )
 from git_bob.checks.source.embedded import Definition, python_definitions
+from git_bob.core.syntax import parse_python
 
 # What interpreters say of a name that is not there. An attribute that `None` or a list lacks is a real fault.
 _BUILT_IN = "NoneType|int|float|bool|str|bytes|list|tuple|dict|set|generator"

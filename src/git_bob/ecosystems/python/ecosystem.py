@@ -37,15 +37,15 @@ class Python(Ecosystem):
 
     def install(self, project: Project, setup: Setup) -> None:
         all_needs = needs_of(project)
-        runs_pytest = bool(_runner(project, setup))
-        earlier_pytest = setup.python().packages.get("pytest") if runs_pytest else None
+        runner = _runner(project, setup)
+        earlier_pytest = setup.python().packages.get("pytest") if runner else None
         for needs in all_needs:
             _install_requirements(project, needs, setup)
-        _install_missing(_runner(project, setup), setup)
+        _install_missing(runner, setup)
         # Last, or a package that depends on this one would bring its copy from the index.
         for needs in all_needs:
             _install_itself(project, needs, setup)
-        if runs_pytest and setup.python().packages.get("pytest") != earlier_pytest:
+        if runner and setup.python().packages.get("pytest") != earlier_pytest:
             _fit_pytest_to_its_plugins(setup)
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:

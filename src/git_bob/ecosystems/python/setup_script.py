@@ -1,18 +1,17 @@
 """What a `setup.py` states in plain values, read without running it."""
 
 import ast
-import warnings
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from git_bob.core.syntax import parse_python
+
 
 def stated_in(script: str) -> dict[str, Any]:
     """The arguments of `setup` that are literals, or names that stand for one literal."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(script)
-    except (SyntaxError, ValueError, RecursionError):
+    tree = parse_python(script)
+    if tree is None:
         return {}
     constants = _constants(tree)
     stated = {}
