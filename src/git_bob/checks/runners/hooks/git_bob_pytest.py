@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 from pathlib import Path
 from typing import Any
@@ -27,11 +28,14 @@ def pytest_configure(config: Any) -> None:
     config.option.continue_on_collection_errors = True
     config.option.tbstyle = "short"
     plugin = Reporter(config)
+    version = int(pytest.__version__.partition(".")[0])
     if plugin.recorder.wanted is not None:
         # pytest-xdist's workers would not know the selection.
         config.option.dist = "no"
-        if int(pytest.__version__.partition(".")[0]) >= 7:
+        if version >= 7:
             config.pluginmanager.register(_Narrowing({case[0] for case in plugin.recorder.wanted}))
+    elif version >= 8:
+        config.pluginmanager.register(_Pruning())
     config.pluginmanager.register(plugin)
 
 
@@ -123,3 +127,40 @@ class _Narrowing:
         if collection_path.name in self.names and self.places & {collection_path, collection_path.resolve()}:
             return None
         return True
+
+
+class _Pruning:
+    """Keeps pytest out of the folders in which it would collect nothing. Finding that out takes it 0.1 ms a file.
+
+    Since version 8, pytest does not ask about the way to a path on its command line.
+    """
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_ignore_collect(self, collection_path: Path, config: Any) -> bool | None:
+        if not collection_path.is_dir() or _has_other_collectors(config):
+            return None
+        patterns = ["conftest.py", *config.getini("python_files")]
+        patterns += config.getoption("doctestglob", None) or ["test*.txt"]
+        if config.getoption("doctestmodules", False):
+            patterns.append("*.py")
+        # Such a pattern is for the whole path.
+        if any("/" in pattern for pattern in patterns) or _may_hold(collection_path, patterns):
+            return None
+        return True
+
+
+def _has_other_collectors(config: Any) -> bool:
+    """Whether a plugin or a `conftest.py` could take any file or folder for a test."""
+    hooks = config.pluginmanager.hook
+    collectors = hooks.pytest_collect_file.get_hookimpls() + hooks.pytest_collect_directory.get_hookimpls()
+    return any(collector.plugin_name not in ("main", "python", "doctest") for collector in collectors)
+
+
+def _may_hold(folder: Path, patterns: list[str]) -> bool:
+    """Whether a name below a folder fits a pattern, or a link leads on to another folder."""
+    for parent, folders, files in os.walk(folder):
+        if any(fnmatch.filter(files, pattern) for pattern in patterns):
+            return True
+        if any(Path(parent, name).is_symlink() for name in folders):
+            return True
+    return False
