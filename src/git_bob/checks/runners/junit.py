@@ -49,7 +49,9 @@ def _result(test: Any, runner: str, files: Files) -> Result:
     else:
         status = Status.PASSED
     reasons = [f"{entry.message or ''}\n{entry.text or ''}" for entry in test.result]
-    message = "\n".join([*reasons, test.system_out or ""]).strip() if status is Status.FAILED else ""
+    if status is Status.FAILED:
+        reasons.append(test.system_out or "")
+    message = "\n".join(reasons).strip()
     if runner == "ctest":
         return Result(Case("", (name,), runner=runner), status, message, test.time or 0)
 

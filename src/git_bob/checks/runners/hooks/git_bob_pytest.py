@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ class Reporter:
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
             place = self._place(report.nodeid)
-            message = shorten(report.longreprtext)
+            message = shorten(_why_skipped(report) if report.skipped else report.longreprtext)
             self.recorder.write("result", status=report.outcome, message=message, group=True, **place)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -92,6 +93,8 @@ class Reporter:
         else:
             status = "skipped"
         message = "\n".join(f"{report.longreprtext}\n{report.capstderr[-2000:]}" for report in failures[:3])
+        if status == "skipped":
+            message = "".join(_why_skipped(report) for report in reports if report.skipped)
         self.recorder.write(
             "result",
             status=status,
@@ -111,6 +114,14 @@ class Reporter:
         if self.recorder.wanted is not None and session.exitstatus == 5:
             session.exitstatus = 0
         self.recorder.close()
+
+
+def _why_skipped(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return f"Expected to fail. {report.wasxfail}".strip()
+    # That of a skip is its file, its line and its reason.
+    reason = report.longrepr[2] if isinstance(report.longrepr, (tuple, list)) else ""
+    return re.sub(r"^Skipped:? ?", "", reason)
 
 
 class _Narrowing:

@@ -147,6 +147,8 @@ class _Listener:
         self.statuses.append(status)
         if status == "failed" and isinstance(error, tuple):
             self.message += "".join(traceback.format_exception(*error))
+        elif status == "skipped" and isinstance(error, str):
+            self.message += f"{error}\n"
         if alone:
             self._stop()
 

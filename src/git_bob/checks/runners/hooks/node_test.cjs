@@ -16,7 +16,8 @@ function statusOf(type, data) {
   return data.details.error.failureType === "subtestsFailed" ? "passed" : "failed";
 }
 
-function messageOf(error) {
+function messageOf({ skip, details: { error } }) {
+  if (typeof skip === "string") return skip;
   return textOf(error && (error.cause || error));
 }
 
@@ -39,7 +40,7 @@ module.exports = async function* report(events) {
         file,
         names: isFile ? [] : [...names.slice(0, data.nesting), data.name],
         status,
-        message: isFile ? printed.get(file) : messageOf(data.details.error),
+        message: isFile ? printed.get(file) : messageOf(data),
         seconds: data.details.duration_ms / 1000,
         group: data.details.type === "suite" || lastDepth > data.nesting || (isFile && status !== "passed"),
       });
