@@ -10,16 +10,16 @@ from git_bob.ecosystems.python.suites import test_commands
 
 # Only the best known, since a target that is taken for linting does not run at all.
 _LINTERS = linters.PYTHON | {"eslint", "prettier", "golangci-lint"}
-_LINTER = re.compile(rf"(?:uv run |poetry run |python3? -m )?(?:{'|'.join(_LINTERS)})\b")
+_LINTER = re.compile(rf"(?:uv run |poetry run |python3? -m )?(?:{'|'.join(_LINTERS)})(?!\S)")
 _PYTHON_RUNNER = r"pytest|tox|manage\.py test|runtests\.py"
 # What a rule runs, and the files by which another ecosystem runs the same tests.
 _WRAPPED = {
-    r"npm|yarn": r"^package\.json$",
+    r"p?npm|yarn": r"^package\.json$",
     r"cargo": r"(?:^|/)Cargo\.toml$",
     r"go test": r"(?:^|/)go\.mod$",
-    r"mvn": r"^pom\.xml$",
-    r"gradle": r"^(?:build|settings)\.gradle(?:\.kts)?$",
-    r"(?i)julia": r"^test/runtests\.jl$",
+    r"mvnw?": r"^pom\.xml$",
+    r"gradlew?": r"^(?:build|settings)\.gradle(?:\.kts)?$",
+    r"julia|JULIA": r"^test/runtests\.jl$",
     r"testthat|devtools": r"^tests/testthat/",
     r"ctest": r"^CMakeLists\.txt$",
 }
@@ -60,6 +60,11 @@ def _adds_tests(recipes: list[str], project: Project) -> bool:
 
 
 def _wraps_another_check(recipe: str, project: Project) -> bool:
-    if re.search(_PYTHON_RUNNER, recipe) and test_commands(project):
+    if _names(_PYTHON_RUNNER, recipe) and test_commands(project):
         return True
-    return any(re.search(tool, recipe) and project.matching(files) for tool, files in _WRAPPED.items())
+    return any(_names(tool, recipe) and project.matching(files) for tool, files in _WRAPPED.items())
+
+
+def _names(tool: str, recipe: str) -> bool:
+    """Whether a recipe holds a tool's name as a word of its own, and not as `detox` holds `tox`."""
+    return re.search(rf"(?<![a-z])(?:{tool})(?![a-z])", recipe) is not None

@@ -8,7 +8,7 @@ from git_bob.ecosystems.project import Project, inside
 
 # The further ones check types or the package. No later step needs what they do.
 _LINTERS = linters.NODE | {"attw", "publint", "size-limit", "tsd", "type-coverage"}
-_LINTER = re.compile(rf"(?:npx )?(?:{'|'.join(_LINTERS)}|tsc\b.* --noEmit)(?!\S)")
+_LINTER = re.compile(rf"(?:npx )?(?:{'|'.join(_LINTERS)}|tsc (?:.* )?--noEmit)(?!\S)")
 _TYPESCRIPT = r"(?<!\.d)(?<!\.test-d)\.[cm]?tsx?$"
 
 

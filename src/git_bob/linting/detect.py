@@ -53,7 +53,7 @@ def usual_linters(project: Project) -> list[Linter]:
 def _python(project: Project) -> list[Linter]:
     tools = table(project.data("pyproject.toml"), "tool")
     hooks = project.text(PRE_COMMIT_FILE)
-    uses_black = "black" in tools or re.search(r"id: *black\b", hooks) is not None
+    uses_black = "black" in tools or re.search(r"id: *black(?:-jupyter)?(?![\w-])", hooks) is not None
     has_ruff_file = project.has("ruff.toml") or project.has(".ruff.toml")
     linters = []
     if "ruff" in tools or has_ruff_file or "ruff-pre-commit" in hooks:
@@ -73,13 +73,14 @@ def _only_lints(project: Project) -> bool:
     paths = [PRE_COMMIT_FILE, *project.matching(_AUTOMATION)]
     text = "\n".join(map(project.text, paths))
     has_format_settings = "ruff.format]" in project.text("pyproject.toml") or "[format]" in project.text("ruff.toml")
-    return "ruff" in text and not has_format_settings and not re.search(r"ruff[ -]format|args: *\W?format", text)
+    runs_ruff = re.search(r"\bruff\b", text) is not None
+    return runs_ruff and not has_format_settings and not re.search(r"ruff[ -]format|args: *\W?format", text)
 
 
 def _pinned(project: Project, package: str) -> str:
     """A package with the version that a hook, a lock file or a requirement names. Versions format differently."""
     patterns = {
-        PRE_COMMIT_FILE: rf"repo: *\S*/{package}[\w.-]*\s+rev: *\W?v?(\d+\.[\d.]+)",
+        PRE_COMMIT_FILE: rf"repo: *\S*/{package}(?:-pre-commit(?:-mirror)?)?(?:\.git)?\s+rev: *\W?v?(\d+\.[\d.]+)",
         "uv.lock": rf'name = "{package}"\s+version = "([\d.]+)"',
         "poetry.lock": rf'name = "{package}"\s+version = "([\d.]+)"',
     }

@@ -5,6 +5,7 @@ import shlex
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
+from git_bob.checks.source.code import language_of
 from git_bob.checks.source.inner import rules_from, targets_in
 from git_bob.ecosystems import linters, npm
 
@@ -16,6 +17,8 @@ _TEXT_TOOL = re.compile(
 _SHELL = re.compile(r"cd|echo|printf|true|false|exit|set|export|if|fi|else|npm|pnpm|yarn|make")
 # With the compilers, and the commands of `go` and `cargo`, that run none of the code.
 _LINTERS = linters.ALL | {"tsc", "py_compile", "compileall", "vet", "clippy", "fmt"}
+# As a script's argument, these are more likely to mean something else.
+_COMMON_WORDS = {"biome", "black", "remark", "standard"}
 
 
 def words_of(command: str) -> list[str]:
@@ -89,7 +92,10 @@ def only_reads(command: str, changed: list[str]) -> bool:
 
 def is_linter(words: list[str]) -> bool:
     """Whether a simple command starts a linter, itself or as in `python -m ruff`."""
-    return not _LINTERS.isdisjoint([PurePosixPath(words[0]).name, *words[1:3]])
+    arguments = set(words[1:3])
+    if any(map(language_of, words[:2])):
+        arguments -= _COMMON_WORDS
+    return not _LINTERS.isdisjoint({PurePosixPath(words[0]).name, *arguments})
 
 
 def _lines_for(command: str, folder: PurePosixPath, files: Files, hooks: bool) -> list[str]:

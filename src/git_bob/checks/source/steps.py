@@ -15,6 +15,8 @@ from git_bob.ecosystems.project import inside
 
 _SOURCE_FOLDERS = {"src", "lib", "bin"}
 _OWN_PROGRAMS = {"setup.py", "manage.py"}
+# As in `lint:js`, `runLinters` or `cpplint`, and not in `flint` or `splinter`.
+_NAME_OF_LINTING = re.compile(r"(?<![a-zA-Z])lint|Lint|LINT|[a-zA-Z]{2}lint(?![a-z])")
 # After these, a part of a line does not mean by itself what it means in its place.
 _SETS_THE_SCENE = re.compile(r"<<|(?:^|[;&|({])\s*(?:cd\s[^;&]*[$`]|(?:pushd|export|source|\.|if|for|while|case)\s)")
 
@@ -83,5 +85,5 @@ class Parts:
 
 
 def _step(folder: PurePosixPath, command: str, name: str) -> Step:
-    lints = is_linter(programs_in(command)[0]) or "lint" in name.lower()
+    lints = is_linter(programs_in(command)[0]) or _NAME_OF_LINTING.search(name) is not None
     return Step(inside(str(folder), f"{npm.EXPORT_PATH} && {command}"), lints)
