@@ -97,6 +97,48 @@ def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(repo
     assert not any("planted" in request.path for request in registry.requests)
 
 
+def needing(registry, **packages):
+    """A manifest and its lock file, from each package's range and pinned version."""
+    ranges = {name: wanted for name, (wanted, _) in packages.items()}
+    locked = {"": {"dependencies": ranges}}
+    for name, (_, version) in packages.items():
+        locked[f"node_modules/{name}"] = {"version": version, "resolved": f"{registry.url}/{name}-{version}.tgz"}
+    return {
+        "package.json": json.dumps({"scripts": {"test": "node --test"}, "dependencies": ranges}),
+        "package-lock.json": json.dumps({"lockfileVersion": 3, "packages": locked}),
+    }
+
+
+def expecting(**versions):
+    found = ", ".join(f"{name}: require('{name}/package.json').version" for name in versions)
+    return f"require('node:test')('versions', () => require('assert').deepEqual({{{found}}}, {json.dumps(versions)}))"
+
+
+@needs_npm
+def test_a_change_gets_the_versions_of_its_lock_file_where_they_lie_in_its_ranges(repo, registry):
+    for name in ("added", "relocked", "stale"):
+        for version in ("1.0.0", "1.1.0", "1.2.0"):
+            registry.publish(name, {}, version=version)
+    base = needing(registry, relocked=("^1.0.0", "1.0.0"), stale=("^1.0.0", "1.0.0"))
+    change = needing(registry, added=("^1.0.0", "1.1.0"), relocked=("^1.0.0", "1.1.0"), stale=("^1.1.0", "1.0.0"))
+    change["package-lock.json"] = change["package-lock.json"].replace("added-1.1.0.tgz", "planted.tgz")
+    change["a.test.js"] = expecting(added="1.1.0", relocked="1.1.0", stale="1.2.0")
+    repo.commit(base)
+    assert repo.comment("git-bob prove", on=repo.pull_request(change, fork=True)).outputs["verdict"] == "passes"
+    assert not any("planted" in request.path for request in registry.requests)
+
+
+@needs_npm
+def test_the_base_does_not_take_the_changes_version_away(repo, registry):
+    for version in ("1.0.0", "1.1.0"):
+        registry.publish("helper", {}, version=version)
+    repo.commit(needing(registry, helper=("^1.0.0", "1.0.0")))
+    change = needing(registry, helper=("^1.0.0", "1.1.0")) | {"a.test.js": expecting(helper="1.1.0")}
+    pull = repo.pull_request(change, fork=True)
+    repo.commit(needing(registry))
+    assert repo.comment("git-bob prove", on=pull).outputs["verdict"] == "passes"
+
+
 @needs_npm
 def test_an_added_plugin_gets_the_projects_own_copy_of_its_peer(repo, registry):
     registry.publish("host", {"index.js": "exports.two = 3", "newer.js": ""}, version="2.0.0")

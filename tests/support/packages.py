@@ -81,9 +81,10 @@ class Registry(Server):
                 member = tarfile.TarInfo(f"package/{path}")
                 member.size = len(text.encode())
                 archive.addfile(member, io.BytesIO(text.encode()))
-        self.replies[f"/{name}.tgz"] = buffer.getvalue()
-        released = manifest | {"dist": {"tarball": f"{self.url}/{name}.tgz"}}
-        self.replies[f"/{name}"] = {"name": name, "dist-tags": {"latest": version}, "versions": {version: released}}
+        self.replies[f"/{name}-{version}.tgz"] = buffer.getvalue()
+        versions = self.replies.get(f"/{name}", {}).get("versions", {})
+        versions[version] = manifest | {"dist": {"tarball": f"{self.url}/{name}-{version}.tgz"}}
+        self.replies[f"/{name}"] = {"name": name, "dist-tags": {"latest": version}, "versions": versions}
 
     def handle(self, request):
         if request.path not in self.replies:

@@ -2,21 +2,15 @@
 
 import re
 import shlex
-import uuid
 from dataclasses import dataclass
 
-from git_bob.core.markdown import code
-from git_bob.core.text import some
-from git_bob.ecosystems import node_version
+from git_bob.ecosystems import node_packages, node_version, npm
 from git_bob.ecosystems.base import Build, Ecosystem, Setup
 from git_bob.ecosystems.project import Project, inside, join, table
 
 _NPM_INSTALL = "npm install --no-audit --no-fund --no-package-lock"
 # The major version of pnpm that goes with a version of its lock file.
 _PNPM_FOR_LOCK = {"5": "7", "6": "8", "9": "10"}
-_PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII | re.IGNORECASE)
-# No address, path, alias or archive has only these characters.
-_VERSION_RANGE = re.compile(r"(?:[\d\s.xX*^~<>=|-]|(?<=\d-)[a-z]+)+|latest", re.ASCII)
 # Takes the development packages out of `package.json` that an install's output says cannot be had: from the registry,
 # or from a repository on a forge.
 _DROP_MISSING = r"""
@@ -37,16 +31,6 @@ const missing = Object.keys(manifest.devDependencies || {}).filter(isMissing);
 missing.forEach((name) => delete manifest.devDependencies[name]);
 fs.writeFileSync("package.json", JSON.stringify(manifest));
 process.exit(missing.length ? 0 : 1);
-"""
-# Takes some packages out of `../node_modules`. Where pnpm has linked others to one, they get its successor too: with
-# two copies of React, no component works.
-_MAKE_WAY = """
-cd ../node_modules
-for name; do
-  stored=$(realpath -m "$name")
-  rm -rf "./$name"
-  if [[ $stored == "$(pwd -P)"/.pnpm/* ]]; then rm -rf "$stored"; ln -sr "./$name" "$stored"; fi
-done
 """
 
 
@@ -86,7 +70,7 @@ class Node(Ecosystem):
         for folder in project.folders_with("package.json"):
             package = project.data(folder, "package.json")
             has_members = package.get("workspaces") or project.has(folder, "pnpm-workspace.yaml")
-            if setup.is_mounted(join(folder, "node_modules")) or not (_dependencies(package) or has_members):
+            if setup.is_mounted(join(folder, "node_modules")) or not (npm.dependencies_of(package) or has_members):
                 continue
             manager = _manager(project, folder)
             if manager.package.startswith("@yarnpkg/"):
@@ -97,18 +81,7 @@ class Node(Ecosystem):
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
         for folder in new.folders_with("package.json"):
-            before = _dependencies(old.data(folder, "package.json"))
-            wanted = {}
-            for name, version in _dependencies(new.data(folder, "package.json")).items():
-                if name not in before or (upgrade and before[name] != version):
-                    wanted[name] = version
-            refused = [name for name, version in wanted.items() if not _is_from_registry(name, version)]
-            if refused and upgrade:
-                names = some(map(code, refused))
-                setup.note(f"Not installed, as a change may only name packages of the registry: {names}.")
-            allowed = {name: version for name, version in wanted.items() if name not in refused}
-            if allowed:
-                _add_packages(join(folder, "node_modules"), allowed, setup)
+            node_packages.add(old, new, folder, _manager(new, folder).program, setup, upgrade)
 
     def build(self, project: Project, setup: Setup) -> list[Build]:
         """`npm run build`, where the package's entry point is a file that git does not track."""
@@ -196,36 +169,6 @@ def _is_there(manager: _Manager, setup: Setup) -> bool:
     if wanted == "latest":
         return major not in ("", "1")
     return major == wanted
-
-
-def _dependencies(package: dict[str, object]) -> dict[str, str]:
-    declared = table(package, "dependencies") | table(package, "devDependencies")
-    return {name: str(version) for name, version in declared.items()}
-
-
-def _is_from_registry(name: str, version: str) -> bool:
-    return bool(_PACKAGE_NAME.fullmatch(name) and _VERSION_RANGE.fullmatch(version))
-
-
-def _add_packages(modules: str, packages: dict[str, str], setup: Setup) -> None:
-    """Mount a copy of `node_modules` with some more packages, each of which holds its own dependencies."""
-    work = setup.folder / f"node-{uuid.uuid4().hex}"
-    present = shlex.quote(f"./{modules}/.")
-    specs = [f"{name}@{version}" for name, version in packages.items()]
-    # `--git=false`, because npm runs the scripts of a dependency that comes from git, whatever it is told.
-    options = ["--ignore-scripts", "--git=false", "--install-strategy=shallow", "--no-audit", "--no-fund", "--no-save"]
-    steps = [
-        shlex.join(["mkdir", "-p", str(work / "node_modules"), str(work / "new")]),
-        f"{{ [ ! -d {present} ] || cp -a {present} {shlex.quote(str(work / 'node_modules'))}; }}",
-        shlex.join(["cd", str(work / "new")]),
-        shlex.join(["npm", "install", "--prefix", ".", *options, *specs]),
-        shlex.join(["bash", "-ec", _MAKE_WAY, "-", *packages]),
-        # npm has installed their peers too. The project's own copies serve, and must not be mixed with those.
-        'for peer in node_modules/* node_modules/@*/*; do [ ! -f "../$peer/package.json" ] || rm -rf "$peer"; done',
-        "cp -an node_modules/. ../node_modules",
-    ]
-    if setup.fetch(" && ".join(steps)):
-        setup.mount(modules, work / "node_modules")
 
 
 def _has_tests(package: dict[str, object]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from git_bob.core.environ import env
 from git_bob.core.markdown import code
-from git_bob.ecosystems import conda
+from git_bob.ecosystems import conda, npm
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import Project, table, workflow_files
 
@@ -21,12 +21,6 @@ _MAJOR = re.compile(r"v?(\d+)(?:\.[\dx*]+)*")
 _MATRIX_KEY = re.compile(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}")
 _RUNS_TESTS = re.compile(r"\b(?:tests?|jest|vitest|mocha|ava|tap)\b")
 _ENGINE_OF = "require(process.argv[1]).engines?.node ?? ''"
-# Prints those of some versions that lie in a range, with the semver that npm brings.
-_IN_RANGE = """
-const [npm, range, ...versions] = process.argv.slice(1);
-const semver = require(require.resolve("semver", { paths: [require("fs").realpathSync(npm)] }));
-console.log(versions.filter((version) => semver.satisfies(version, range)).join(" "));
-"""
 
 
 def provide(project: Project, folder: str, setup: Setup, tools: list[Path]) -> None:
@@ -95,9 +89,8 @@ def _in_range(required: str, current: str, setup: Setup, also: Iterable[int] = (
     # The even ones get long support.
     majors = {*range(OLDEST_MAJOR, _major(current) + 10, 2), *also} - {_major(current)}
     others = [f"{major}.99.0" for major in majors]
-    arguments = shlex.join([required, current, *others])
-    fitting = setup.ask(f'node -e {shlex.quote(_IN_RANGE)} -- "$(command -v npm)" {arguments}')
-    return set(map(_major, fitting.split()))
+    fitting = npm.in_range([(version, required) for version in (current, *others)], setup)
+    return {_major(version) for version, _ in fitting}
 
 
 def _pinned(project: Project, folder: str) -> list[str]:

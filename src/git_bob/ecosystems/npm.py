@@ -1,9 +1,12 @@
-"""Reading the scripts of a `package.json`, and the commands that call them."""
+"""Reading a `package.json`: its packages and their ranges, its scripts, and the commands that call those."""
 
 import fnmatch
 import json
 import re
+import shlex
+from collections.abc import Collection
 
+from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import table
 
 SCRIPT_CALL = re.compile(r"\b(?:npm|pnpm|yarn)(?: run(?:-script)?)?(?P<options>(?: -[\w-]+)*) (?P<name>[\w:.-]+)")
@@ -12,6 +15,27 @@ _CALL_OF_SEVERAL = re.compile(r"\b(?:run-s|run-p|npm-run-all) ([^;&|]*)")
 _CALL_BY_PATTERN = re.compile(r"""\bpnpm run ["']?/\^([\w:-]+)""")
 # Lets a step of a script find its programs without npm.
 EXPORT_PATH = 'export PATH="$PWD/node_modules/.bin:$PATH"'
+# Prints the places of those pairs whose version lies in their range, with the semver that npm brings.
+_IN_RANGE = """
+const [npm, pairs] = process.argv.slice(1);
+const semver = require(require.resolve("semver", { paths: [require("fs").realpathSync(npm)] }));
+JSON.parse(pairs).forEach((pair, place) => semver.satisfies(...pair) && console.log(String(place)));
+"""
+
+
+def dependencies_of(package: dict[str, object]) -> dict[str, str]:
+    """The range of each package that a `package.json` needs, also for development."""
+    declared = table(package, "dependencies") | table(package, "devDependencies")
+    return {name: str(versions) for name, versions in declared.items()}
+
+
+def in_range(pairs: Collection[tuple[str, str]], setup: Setup) -> list[tuple[str, str]]:
+    """Those pairs of a version and a range whose version lies in the range."""
+    if not pairs:
+        return []
+    listed = shlex.quote(json.dumps(list(pairs)))
+    places = setup.ask(f'node -e {shlex.quote(_IN_RANGE)} -- "$(command -v npm)" {listed}').split()
+    return [pair for place, pair in enumerate(pairs) if str(place) in places]
 
 
 def scripts_of(manifest: str) -> dict[str, str]:
