@@ -36,8 +36,17 @@ def test_the_model_mends_the_setup_apart_from_the_thread_and_the_report_has_the_
 
     assert run.outputs["verdict"] == "proven"
     body = repo.pull["body"]
-    assert "Could not find a version that satisfies the requirement tiny-library" in body
+    assert body.count("Could not find a version that satisfies the requirement tiny-library") == 1
+    assert body.count("`.git-bob.yml`") == 1
+    assert body.index("The usual set-up failed at `pip install") < body.index("```yaml")
     assert yaml.safe_load(body.partition("```yaml")[2].partition("```")[0]) == {"setup": ["pip install tinylib"]}
+
+
+def test_an_answer_has_the_lines_too(repo):
+    run = repo.comment("git-bob is gcd right?", call("run", command="true"), INSTALL, say("No."))
+    assert run.outputs["outcome"] == "answered"
+    assert "```yaml\nsetup:\n- pip install tinylib\n```" in repo.posts[-1]
+    assert repo.posts[-1].count("`.git-bob.yml`") == 1
 
 
 def test_its_commands_reach_only_registries_and_it_gets_three_tries(repo):
@@ -53,6 +62,7 @@ def test_its_commands_reach_only_registries_and_it_gets_three_tries(repo):
     assert run.outputs["verdict"] != "proven"
     assert "```yaml" not in repo.pull["body"]
     assert "`false`" not in repo.pull["body"]
+    assert "Name the right commands as `setup`" in repo.pull["body"]
 
 
 def test_it_cannot_replace_the_maintainers_checks(repo):

@@ -29,6 +29,10 @@ class Notes:
             receiver.add(text)
         self._receiver = receiver
 
+    def withdraw(self, words: str) -> None:
+        """Forget the remarks that hold some words."""
+        self._texts = [text for text in self._texts if words not in text]
+
     def keep_first(self, number: int) -> None:
         """Forget the remarks that came after the first few."""
         del self._texts[number:]

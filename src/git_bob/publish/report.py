@@ -100,7 +100,14 @@ class Report:
         if tidied.complaints:
             lines.append(f"- The project's linters still object: {some(map(code, tidied.complaints), 5)}")
         lines.append(notes_text(self.notes))
-        return paragraphs("\n".join(lines), self._mended_setup(), self._left_out())
+        return paragraphs("\n".join(lines), self.mended_setup(), self._left_out())
+
+    def mended_setup(self) -> str:
+        """Give the settings with which the model has mended the set-up, if it has."""
+        if not self.proposal.mended_setup:
+            return ""
+        advice = "The model mended the set-up with these lines. Add them to `.git-bob.yml` to keep them:"
+        return paragraphs(advice, fenced(printable(self.proposal.mended_setup), "yaml"))
 
     def why_unfinished(self) -> str:
         """Write one line for a thread whose pull request has the details."""
@@ -159,12 +166,6 @@ class Report:
             f"No revision came of it. {safe_line(look.failure, 400)}" if look.failure else "Nothing was changed for it."
         )
         return paragraphs("**A second look by the model raised a concern:**", concerns, why)
-
-    def _mended_setup(self) -> str:
-        if not self.proposal.mended_setup:
-            return ""
-        advice = "The model mended the set-up with these lines. Add them to `.git-bob.yml` to keep them:"
-        return paragraphs(advice, fenced(printable(self.proposal.mended_setup), "yaml"))
 
     def _left_out(self) -> str:
         """List the changes that were not committed, with the diff of those that a person may want to apply."""

@@ -13,7 +13,9 @@ from git_bob.checks.results import Run, Status
 from git_bob.core.chat import Model
 from git_bob.core.errors import BobError, ToolError
 from git_bob.core.log import log
+from git_bob.core.markdown import code
 from git_bob.core.text import clip, count, one_line, paragraphs, some
+from git_bob.environment.installer import error_in
 from git_bob.environment.preparer import Recipe
 from git_bob.tools.browse import list_files, read_file, search
 from git_bob.tools.shell import check_command
@@ -95,6 +97,7 @@ class Mender:
         passed = _passed({command: run for command, run in runs.items() if run.tests or not recipe.checks})
         # A test that the recipe leaves out could no longer show what the change breaks.
         if passed > self._passed:
+            self._restate_failures()
             self._bench.preparer.adopt(trial.preparer)
             return ""
         outputs = [f"`{command}`:\n{clip(run.output, MAX_OUTPUT)}" for command, run in runs.items()]
@@ -102,6 +105,15 @@ class Mender:
         if self._passed - passed:
             problem += f" These passed before, and must pass still: {some(sorted(self._passed - passed))}."
         return paragraphs(problem, *outputs)
+
+    def _restate_failures(self) -> None:
+        """Let the report say what failed without asking for a `setup`, since it gives the one that works."""
+        preparation = self._bench.preparer.preparation
+        assert preparation is not None
+        for step in preparation.failures:
+            self._bench.notes.withdraw(f"The set-up command {code(step.command, 80)}")
+            cause = code(error_in(step.result), 300)
+            self._bench.notes.add(f"The usual set-up failed at {code(step.command, 80)}: {cause}")
 
     def _starts_from_default(self) -> bool:
         """Say whether set-up ran on a commit of the default branch."""

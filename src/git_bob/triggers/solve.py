@@ -45,9 +45,10 @@ def solve_at(job: Job, destination: Destination) -> None:
     if proposal.is_answer:
         if job.discussion.pull:
             note_conflicts(job, job.discussion.pull, proposal.parent)
-        _reply(job, destination, Report(proposal, job.request, job.repository, job.notes))
+        report = Report(proposal, job.request, job.repository, job.notes)
+        _reply(job, destination, report)
         answer = answer_with_pictures(job.forge, solver.bench.workspace, proposal.summary)
-        job.conclude("answered", paragraphs(answer, job.notes_text()))
+        job.conclude("answered", paragraphs(answer, job.notes_text(), report.mended_setup()))
         return
     delivery = deliver(job, solver, destination, proposal)
     note_remaining_conflicts(job, delivery)
