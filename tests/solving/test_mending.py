@@ -43,7 +43,7 @@ def test_the_model_mends_the_setup_apart_from_the_thread_and_the_report_has_the_
 
 
 def test_an_answer_has_the_lines_too(repo):
-    run = repo.comment("git-bob is gcd right?", call("run", command="true"), INSTALL, say("No."))
+    run = repo.comment("git-bob, is gcd right?", call("run", command="true"), INSTALL, say("No."))
     assert run.outputs["outcome"] == "answered"
     assert "```yaml\nsetup:\n- pip install tinylib\n```" in repo.posts[-1]
     assert repo.posts[-1].count("`.git-bob.yml`") == 1
