@@ -12,11 +12,13 @@ from git_bob.ecosystems.project import Project
 class Build:
     """A command that compiles a tree without the network, and leaves its results in that tree.
 
-    Changes to the paths that the regular expression `ignores` finds need no new build.
+    Changes to the paths that the regular expression `ignores` finds need no new build. `renews` names the paths that
+    the install has made, and that this makes again.
     """
 
     command: str
     ignores: str = ""
+    renews: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,12 @@ class Setup(Protocol):
 
     def ask(self, command: str) -> str:
         """What a command prints, without the network. Nothing if it fails."""
+
+    def built_by(self, pattern: str) -> list[str]:
+        """The untracked paths that were left in the tree by the commands in which a regular expression is found.
+
+        Installed packages, caches and hidden paths are not among them.
+        """
 
     def has(self, program: str) -> bool:
         """Whether a program is on the commands' `PATH`."""
@@ -105,6 +113,10 @@ class Ecosystem(Protocol):
         `new` is not trusted: take only names and versions from it, and run no package's code.
         """
         return
+
+    def versions(self, project: Project) -> dict[str, str]:
+        """What a tree says of each package's version, if an environment can hold only one."""
+        return {}
 
     def build(self, project: Project, setup: Setup) -> list[Build]:
         """What each side of a change must build before its tests run."""

@@ -65,7 +65,7 @@ class Builds:
 
     def adopt(self, builds: Sequence[Build], steps: Sequence[Step]) -> None:
         """Try the ecosystems' builds and the user's set-up steps on the origin, and keep those that work offline."""
-        waiting = _repeatable(steps, self.kept) | {build: frozenset[str]() for build in builds}
+        waiting = _repeatable(steps, self.kept) | {build: build.renews for build in builds}
         while waiting:
             renewed = {Path(name) for made in waiting.values() for name in made}
             start = {place: source for place, source in self.kept.items() if place not in renewed}

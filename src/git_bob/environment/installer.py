@@ -1,5 +1,6 @@
 """What ecosystems and `setup` install with."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from git_bob.core.text import error_line, one_line, some
 from git_bob.ecosystems.base import Python
 from git_bob.environment import python
 from git_bob.environment.site import Access, Export, Site
-from git_bob.environment.state import Environment
+from git_bob.environment.state import Environment, products_in
 from git_bob.sandbox import host
 from git_bob.sandbox.process import CommandResult
 
@@ -73,6 +74,13 @@ class Installer:
     def ask(self, command: str) -> str:
         result, _ = self.site.run_aside(command, Access.NONE)
         return result.output.strip() if result.passed else ""
+
+    def built_by(self, pattern: str) -> list[str]:
+        made = {name for step in self.steps if re.search(pattern, step.command) for name in step.made}
+        if not made:
+            return []
+        visible = [name for name in sorted(made) if "/." not in f"/{name}"]
+        return [place.as_posix() for place in products_in(self.export.root, visible)]
 
     def has(self, program: str) -> bool:
         return self._find(program) is not None

@@ -1,14 +1,19 @@
-"""Packages with compiled modules, which each side of a change builds for itself."""
+"""Packages with compiled or generated modules, which each side of a change builds for itself."""
 
 import re
 import shlex
+from pathlib import PurePosixPath
 
-from git_bob.ecosystems.base import Build
+from git_bob.ecosystems.base import Build, Setup
 from git_bob.ecosystems.project import Project, inside, join, strings, table
 
 _COMPILES = re.compile(r"ext[_-]modules|rust_extensions|cffi_modules|mesonpy|scikit_build|skbuild|maturin|mypycify")
 _COMPILES_PYTHON = re.compile(r"mypyc|cythonize\([^)]*\.py[\"']")
 _NEEDS_NO_BUILD = r"(?<!setup)(?<!build)\.(?:pyi?|md|rst|ipynb)$"
+_NEEDS_NO_GENERATOR = r"\.(?:md|rst|ipynb)$|(?:^|/)tests?/"
+_INSTALLS = r"\bpip3? install|\buv sync|\b(?:poetry|pdm) (?:install|sync)|setup\.py (?:develop|install)"
+# A back end's working folders, and the file with the version number, in which no change has a say.
+_NOT_GENERATED = re.compile(r"(?i)(?:^|/)(?:build|dist|[^/]*version[^/]*|[^/]*\.lock)$")
 # What these back ends fetch by themselves only in an isolated build.
 _BUILD_PROGRAMS = {"mesonpy": ["ninja"], "scikit_build_core.build": ["cmake", "ninja"]}
 
@@ -23,8 +28,24 @@ for name in wheel.namelist():
 """
 
 
+def builds_in(project: Project, folders: list[str], setup: Setup) -> dict[str, Build]:
+    """The build of each folder whose package says that it has compiled modules, or whose install has made files."""
+    made: dict[str, list[str]] = {join(folder): [] for folder in folders}
+    for path in setup.built_by(_INSTALLS):
+        owners = [str(parent) for parent in PurePosixPath(path).parents if str(parent) in made]
+        if owners and not _NOT_GENERATED.search(path):
+            made[owners[0]].append(path)
+    builds = {}
+    for folder, paths in made.items():
+        if paths or is_compiled(project, folder):
+            builds[folder] = _build_of(project, folder, paths)
+    return builds
+
+
 def is_compiled(project: Project, folder: str) -> bool:
     """Whether the package in a folder has compiled modules."""
+    if "build" in table(project.data(folder, "pyproject.toml"), "tool", "poetry"):
+        return True
     return _COMPILES.search(_manifests(project, folder)) is not None
 
 
@@ -46,16 +67,24 @@ def import_root(project: Project, folder: str) -> str:
     for name in ("src", "python", "lib"):
         if project.matching(rf"^{re.escape(join(folder, name))}/[^/]+/__init__\.py$"):
             return name
+    prefix = "" if folder == "." else re.escape(f"{folder}/")
+    has_a_namespace = project.matching(rf"^{prefix}src/[^/]+/[^/]+/__init__\.py$", "__init__")
+    if has_a_namespace and not project.matching(rf"^{prefix}(?!tests?/)[^/]+/__init__\.py$", "__init__"):
+        return "src"
     return "."
 
 
-def build_of(project: Project, folder: str) -> Build:
-    """Build a wheel, and unpack its compiled modules into the tree."""
+def _build_of(project: Project, folder: str, made: list[str]) -> Build:
+    """Build a wheel, and unpack its compiled modules into the tree. That makes the paths in `made` anew."""
     # As in an isolated build, a module in the tree must not take the place of a build tool's.
     wheel = 'PYTHONPATH= pip wheel --quiet --no-build-isolation --no-deps --no-index --wheel-dir "$TMPDIR/wheel" .'
     unpack = shlex.join(["python3", "-c", _UNPACK, import_root(project, folder)]) + ' "$TMPDIR"/wheel/*.whl'
-    ignores = "" if _COMPILES_PYTHON.search(_manifests(project, folder)) else _NEEDS_NO_BUILD
-    return Build(inside(folder, f'{wheel} && {unpack} && rm -r "$TMPDIR/wheel"'), ignores)
+    ignores = _NEEDS_NO_BUILD
+    if _COMPILES_PYTHON.search(_manifests(project, folder)):
+        ignores = ""
+    elif any(path.endswith(".py") for path in made):
+        ignores = _NEEDS_NO_GENERATOR
+    return Build(inside(folder, f'{wheel} && {unpack} && rm -r "$TMPDIR/wheel"'), ignores, frozenset(made))
 
 
 def _manifests(project: Project, folder: str) -> str:

@@ -49,8 +49,8 @@ class Python(Ecosystem):
             _fit_pytest_to_its_plugins(setup)
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
-        before = set(_everything(old, setup))
-        added = [text for text in _everything(new, setup) if text not in before]
+        before = set(_runner(old, setup) + _declared(old))
+        added = [text for text in dict.fromkeys(_runner(new, setup) + _declared(new)) if text not in before]
         if not added or not setup.python().version:
             return
         python = setup.python()
@@ -67,16 +67,24 @@ class Python(Ecosystem):
         if allowed:
             setup.install_wheels(allowed)
 
+    def versions(self, project: Project) -> dict[str, str]:
+        asked: dict[str, list[str]] = {}
+        for text in _declared(project):
+            requirement = parse(text)
+            if requirement:
+                asked.setdefault(name_of(text), []).append(str(requirement.specifier))
+        return {name: " ".join(sorted(set(specifiers))) for name, specifiers in asked.items()}
+
     def build(self, project: Project, setup: Setup) -> list[Build]:
+        folders = project.folders_with("pyproject.toml", "setup.py")
         for needs in needs_of(project):
             _prefer_the_tree(project, needs, setup)
-        builds = []
-        for folder in project.folders_with("pyproject.toml", "setup.py"):
-            if compiled.is_compiled(project, folder):
-                _install_missing(compiled.build_requirements(project, folder), setup)
-                setup.import_from(join(folder, compiled.import_root(project, folder)))
-                builds.append(compiled.build_of(project, folder))
-        return builds
+            folders += [needs.folder, *needs.members]
+        builds = compiled.builds_in(project, folders, setup)
+        for folder in builds:
+            _install_missing(compiled.build_requirements(project, folder), setup)
+            setup.import_from(join(folder, compiled.import_root(project, folder)))
+        return list(builds.values())
 
     def test(self, project: Project) -> list[str]:
         return suites.test_commands(project)
@@ -180,9 +188,9 @@ def _runner(project: Project, setup: Setup) -> list[str]:
     return []
 
 
-def _everything(project: Project, setup: Setup) -> list[str]:
+def _declared(project: Project) -> list[str]:
     """Each line by which a tree asks for a package."""
-    found = _runner(project, setup) + conda.pip_requirements(project)
+    found = conda.pip_requirements(project)
     for needs in needs_of(project):
         found += needs.all_requirements(project) + locks.pins(project, needs.folder)
     # The requirements of an included file are there under that file's own name, or not for the tests.
