@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from git_bob.checks import reruns
-from git_bob.checks.evidence import STILL_RED, Finding
+from git_bob.checks.evidence import NOT_REACHED, STILL_RED, Finding
 from git_bob.checks.results import COMMAND, Case, Result, Status
 from git_bob.checks.rules import Kind, Sides, kind_of
 from git_bob.checks.runs import Runs
@@ -41,7 +41,17 @@ class Comparison:
         reruns.anticipate(self.runs, self.suite, split.result.tree, self._likely_to_prove(on_overlay))
         self.overlay = self._results_on(split.new_tests_on_base, on_overlay)
         found = [self._finding(case) for case in self.cases if not self._says_nothing(case)]
-        return _without_repeats([finding for finding in found if finding])
+        return _without_repeats([self._noted(finding) for finding in found if finding])
+
+    def _noted(self, finding: Finding) -> Finding:
+        """A finding, with a note if its test is not gone, but comes after a step of the command that fails."""
+        case = finding.case
+        if not (self.suite.after.own.failed and self.base[case].passed and self.result[case].status is Status.NOT_RUN):
+            return finding
+        is_still_there = not self.split.touched(case) or self.split.body(case, self.split.result)
+        # An old form that fails by itself is silenced, whatever else fails.
+        fails_itself = finding.after.failed and finding.after.case != COMMAND
+        return replace(finding, note=NOT_REACHED) if is_still_there and not fails_itself else finding
 
     def _cases(self) -> list[Case]:
         """The tests of both sides, the groups that fail or are skipped now, and the command where it says more."""

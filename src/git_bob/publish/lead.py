@@ -7,6 +7,7 @@ from itertools import accumulate
 from git_bob.checks.evidence import STILL_RED, Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, NO_TESTS
 from git_bob.checks.rules import Kind
+from git_bob.checks.stoppages import apart_from_stoppages, stoppages
 from git_bob.checks.verdict import Verdict, gaps, hopeless, judge, new_tests
 from git_bob.core.markdown import code
 from git_bob.core.redact import redact
@@ -100,10 +101,13 @@ def _proof(findings: list[Finding]) -> str:
 
 def _failures(evidence: Evidence) -> list[str]:
     sentences = []
-    if evidence.of(Kind.BROKEN):
-        sentences.append(f"The change breaks {names(evidence.of(Kind.BROKEN))}.")
-    if evidence.of(Kind.NEW_FAILING):
-        sentences.append(f"New or changed, and failing: {names(evidence.of(Kind.NEW_FAILING))}.")
+    broken = apart_from_stoppages(evidence, Kind.BROKEN)
+    failing = apart_from_stoppages(evidence, Kind.NEW_FAILING)
+    if broken:
+        sentences.append(f"The change breaks {names(broken)}.")
+    if failing:
+        sentences.append(f"New or changed, and failing: {names(failing)}.")
+    sentences += _stopped(evidence)
     if not sentences:
         for check in hopeless(evidence)[:1]:
             command = shown(check.command)
@@ -112,6 +116,17 @@ def _failures(evidence: Evidence) -> list[str]:
             sentences.append(f"No test of {command} passes{still}." if check.tests else f"{command} fails.")
     sentences.append(damage.broken_sentence(evidence.documents))
     return sentences + [trouble(check) for check in evidence.checks if check.after.problem][:1]
+
+
+def _stopped(evidence: Evidence) -> list[str]:
+    found = stoppages(evidence)
+    if not found:
+        return []
+    failure = f"{shown(found[0].name)} now fails {found[0].place}"
+    if len(found) > 1:
+        failure = f"{some((shown(stoppage.name) for stoppage in found), MAX_NAMES)} now fail"
+    unreached = {finding.case for stoppage in found for finding in stoppage.unreached}
+    return [f"{failure}, so {count(len(unreached), 'test')} that passed on the base did not run."]
 
 
 def _why_not(evidence: Evidence) -> list[str]:
@@ -163,7 +178,7 @@ def _what_shows(evidence: Evidence) -> str:
 
 
 def _silenced(evidence: Evidence) -> list[str]:
-    dropped = evidence.of(Kind.DROPPED)
+    dropped = apart_from_stoppages(evidence, Kind.DROPPED)
     rewritten = evidence.of(Kind.PROVES, Kind.PASSES_ANYWAY)
     warnings = {
         "The change silences {}: passing before, and now failing in the old form.": [

@@ -7,10 +7,11 @@ from typing import Any
 from git_bob.checks.evidence import IN_ORDER, Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, NO_TESTS, Result, Run, Status
 from git_bob.checks.rules import Kind
+from git_bob.checks.stoppages import apart_from_stoppages, stoppages
 from git_bob.checks.verdict import Verdict, gaps, hopeless, judge, new_tests
-from git_bob.core.markdown import fenced, folded, quoted
+from git_bob.core.markdown import code, fenced, folded, quoted
 from git_bob.core.redact import redact
-from git_bob.core.text import clip, count, duration, one_line, paragraphs, printable, some
+from git_bob.core.text import clip, count, duration, error_line, one_line, paragraphs, printable, some
 from git_bob.publish import damage
 from git_bob.publish.lead import lead, names, shown, trouble
 from git_bob.publish.sanitise import JOINER
@@ -41,7 +42,7 @@ def section(evidence: Evidence, earlier: str = "") -> str:
     """What the lead leaves out. The log of a proof that the `earlier` report names is not shown again."""
     said = lead(evidence)
     lines = [*damage.document_lines(evidence.documents), *damage.notebook_lines(evidence.stale_notebooks)]
-    lines += [*_findings(evidence, said), *_hunks(evidence)]
+    lines += [*_stoppages(evidence), *_findings(evidence, said), *_hunks(evidence)]
     lines += [text for text in map(trouble, evidence.checks) if text and text not in said]
     lines += _rest(evidence)
     bullets = "\n".join(f"- {line}" for line in lines)
@@ -50,10 +51,25 @@ def section(evidence: Evidence, earlier: str = "") -> str:
     return paragraphs("### Evidence", body or "Nothing was run.")
 
 
+def _stoppages(evidence: Evidence) -> list[str]:
+    lines = []
+    for stoppage in stoppages(evidence)[:MAX_LOGS]:
+        said = error_line(printable(redact(stoppage.cause.message)))
+        if said:
+            lines.append(f"{shown(stoppage.name)} said: {code(said, 200)}")
+    if _not_reached(evidence):
+        lines.append(f"Passing on the base, and not run now: {names(_not_reached(evidence), MAX_NAMES)}")
+    return lines
+
+
+def _not_reached(evidence: Evidence) -> list[Finding]:
+    return [finding for stoppage in stoppages(evidence) for finding in stoppage.unreached]
+
+
 def _findings(evidence: Evidence, said: str) -> list[str]:
     lines = []
     for kind, label in _LABELS.items():
-        findings = evidence.of(kind)
+        findings = apart_from_stoppages(evidence, kind)
         if any(shown(finding.name) not in said for finding in findings):
             lines.append(f"{label}: {names(findings, MAX_NAMES)}")
     leaking = [finding for finding in evidence.of(Kind.BROKEN, Kind.NEW_FAILING) if finding.note == IN_ORDER]
@@ -89,7 +105,8 @@ def _rest(evidence: Evidence) -> list[str]:
 
 
 def _long_lists(evidence: Evidence) -> str:
-    long = {label: evidence.of(kind) for kind, label in _LABELS.items() if len(evidence.of(kind)) > MAX_NAMES}
+    listed = {label: apart_from_stoppages(evidence, kind) for kind, label in _LABELS.items()}
+    long = {label: findings for label, findings in listed.items() if len(findings) > MAX_NAMES}
     return "\n".join(f"- {label}: {names(findings, MAX_FOLDED_NAMES)}" for label, findings in list(long.items())[:3])
 
 
@@ -136,7 +153,7 @@ def _logs(evidence: Evidence, earlier: str) -> list[str]:
             unclear += [check for check in evidence.checks if not any(test.passed for test in check.tests)]
         now = {check.command: check.after.output for check in unclear if not check.after.obstacle}
     logs = [_log("Output now", name, text, 4000) for name, text in list(now.items())[:MAX_LOGS]]
-    for finding in evidence.of(Kind.DROPPED)[:1]:
+    for finding in apart_from_stoppages(evidence, Kind.DROPPED)[:1]:
         if finding.after.failed:
             logs.append(_log("How its old form fails", _cause(finding, finding.after), finding.after.message, 2500))
     proofs = evidence.of(Kind.PROVES)
@@ -175,14 +192,15 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
     """The same facts for a program."""
 
     def listed(*kinds: Kind) -> list[str]:
-        return [finding.name for finding in evidence.of(*kinds)]
+        return [finding.name for finding in apart_from_stoppages(evidence, *kinds)]
 
     return {
         "verdict": judge(evidence).value,
         "lead": lead(evidence),
         "proving": listed(Kind.PROVES),
         "new": [finding.name for finding in new_tests(evidence)],
-        "failing": listed(Kind.BROKEN, Kind.NEW_FAILING),
+        "failing": listed(Kind.BROKEN, Kind.NEW_FAILING) + [stoppage.name for stoppage in stoppages(evidence)],
+        "not_reached": [finding.name for finding in _not_reached(evidence)],
         "already_failing": listed(Kind.ALREADY_FAILING),
         "flaky": listed(Kind.FLAKY),
         "silenced": listed(Kind.DROPPED),

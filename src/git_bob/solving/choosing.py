@@ -10,6 +10,7 @@ from git_bob.checks.evidence import Finding
 from git_bob.checks.rivals import Miss, demands
 from git_bob.checks.rules import Kind
 from git_bob.checks.source.roles import looks_like_a_test
+from git_bob.checks.stoppages import apart_from_stoppages, stoppages
 from git_bob.checks.verdict import BEST_FIRST, Verdict
 from git_bob.publish.proposal import Proposal
 from git_bob.publish.race import Disagreement, Entry, Race
@@ -197,8 +198,9 @@ def _outcome(attempt: Attempt, attempts: Sequence[Attempt]) -> str:
         return f"asked: {proposal.question}"
     if not proposal.snapshot.changes:
         return "changed nothing"
-    broken = proposal.evidence.of(Kind.BROKEN)
+    broken = [finding.name for finding in apart_from_stoppages(proposal.evidence, Kind.BROKEN)]
+    broken += [stoppage.name for stoppage in stoppages(proposal.evidence)]
     if broken:
-        return f"{proposal.verdict}: breaks `{broken[0].name}`"
+        return f"{proposal.verdict}: breaks `{broken[0]}`"
     breaks = _what_it_breaks(attempt, attempts)
     return f"{proposal.verdict}, but {breaks}" if breaks else proposal.verdict

@@ -3,8 +3,9 @@
 from git_bob.checks.evidence import Evidence, Finding
 from git_bob.checks.results import COMMAND
 from git_bob.checks.rules import Kind
+from git_bob.checks.stoppages import apart_from_stoppages, stoppages
 from git_bob.checks.verdict import hopeless
-from git_bob.core.text import clip, paragraphs, some
+from git_bob.core.text import clip, count, paragraphs, some
 from git_bob.linting.linters import Tidied
 
 MAX_NAMES = 20
@@ -20,9 +21,12 @@ _ABOUT_LOSSES = (
 def failures(evidence: Evidence) -> str:
     """What makes the checks fail, with the first few messages."""
     parts = [
-        _listed("Your change breaks what passed without it", evidence.of(Kind.BROKEN)),
-        _listed("These are new or changed, and fail", evidence.of(Kind.NEW_FAILING)),
+        _listed("Your change breaks what passed without it", apart_from_stoppages(evidence, Kind.BROKEN)),
+        _listed("These are new or changed, and fail", apart_from_stoppages(evidence, Kind.NEW_FAILING)),
     ]
+    for stoppage in stoppages(evidence)[:MAX_NAMES]:
+        tests = count(len(stoppage.unreached), "test")
+        parts.append(f"Your change makes `{stoppage.name}` fail {stoppage.place}, so {tests} did not run.")
     for document in evidence.broken_documents:
         parts.append(f"{document.path} is damaged, and will not open without a repair: {some(document.faults, 5)}.")
     parts += [f"{notebook.path} did not run. {notebook.history}" for notebook in evidence.stale_notebooks]
@@ -36,7 +40,7 @@ def failures(evidence: Evidence) -> str:
 def advice(evidence: Evidence) -> str:
     """What is worth a second look, though it makes no draft."""
     old = evidence.of(Kind.ALREADY_FAILING)
-    dropped = evidence.of(Kind.DROPPED)
+    dropped = apart_from_stoppages(evidence, Kind.DROPPED)
     parts = [
         _listed("These were failing already without your change, and still fail", old),
         *_messages(old, 1500),
