@@ -70,6 +70,16 @@ def renamed(old_lines, new_lines, name="test_adding"):
     )
 
 
+def renamed_with_the_source(source, name="test_total", kept=("a = 3", "b = 2")):
+    """The source gains `total`, and the test of `add` gives way to one of that."""
+    old = "\n        ".join(["a = 3", "b = 2", "assert calc.add(a, b) == 1"])
+    new = "\n        ".join([*kept, "assert calc.total(a, b) == 5"])
+    return (
+        {"calc.py": CALC, "test_calc.py": suite(test_add=old)},
+        {"calc.py": source, "test_calc.py": suite(**{name: new})},
+    )
+
+
 def in_the_module(source, old_test, new_test, old=CALC):
     """Tests that stand beside the code which they test."""
     module = "%s\n\ndef test_passes():\n    pass\n\n\ndef test_it():\n    assert %s\n"
@@ -81,6 +91,7 @@ def in_the_module(source, old_test, new_test, old=CALC):
     return base, {"calc/sums.py": module % (source, new_test)}
 
 
+TOTAL = MENDED.replace("add", "total")
 ZEROS = ["assert calc.add(0, 0) == 0", "assert calc.add(1, 0) == 1"]
 LOUD = "exports.say = (options) => (options.loud ? 'A' : 'a');\n"
 LOGGED = "def logged(f):\n    def inner(*values):\n        return f(*values)\n    return inner\n\n\n"
@@ -137,6 +148,16 @@ CHANGES = {
         "passes",
         renamed([*ZEROS, "assert calc.add(2, 3) == -1"], [*ZEROS, ADDS], "test_something_else"),
     ),
+    "a test that is renamed with its function": ("tested", renamed_with_the_source(TOTAL)),
+    "a test that is renamed while its function stays, and is broken": (
+        "passes",
+        renamed_with_the_source(TOTAL + "\n\ndef add(a, b):\n    return 0\n"),
+    ),
+    "a renamed function, and a test named after something else": (
+        "passes",
+        renamed_with_the_source(TOTAL, name="test_numbers"),
+    ),
+    "a renamed function, and a test with other lines": ("passes", renamed_with_the_source(TOTAL, kept=["a, b = 1, 4"])),
     "a new function that an earlier test calls": (
         "tested",
         javascript(
@@ -264,6 +285,15 @@ CHANGES = {
 def test_the_verdict(branch, name):
     verdict, (base, change) = CHANGES[name]
     assert branch.prove(UNITTEST | base, change)["verdict"] == verdict
+
+
+def test_the_lead_names_a_renamed_test_whose_old_form_loads_no_more(branch):
+    base, change = renamed_with_the_source(TOTAL)
+    base["test_calc.py"] += "from calc import add\n"
+    change["test_calc.py"] += "from calc import total\n"
+    result = branch.prove(UNITTEST | base, change)
+    assert (result["verdict"], result["new"]) == ("tested", ["test_calc.py::T::test_total"])
+    assert "test_calc.py::T::test_add" in result["changed_expectations"]
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,11 @@ def check(*kinds, after=None, **more):
     return Check("pytest", run(PASSED), after or run(PASSED), tuple(findings), **more)
 
 
+def passing(kind):
+    case = Case("test_b.py", (kind.name.lower(),))
+    return Run(0, results={case: Result(case, PASSED)})
+
+
 TIMED_OUT = run(PASSED, LOST, code=None, problem="it was stopped at its time limit")
 
 
@@ -75,7 +80,10 @@ TIMED_OUT = run(PASSED, LOST, code=None, problem="it was stopped at its time lim
         ([check(Kind.PROVES, Kind.NEW_FAILING)], Verdict.FAILS),
         ([check(Kind.NEEDS_NEW_NAME)], Verdict.TESTED),
         ([check(Kind.NEEDS_NEW_NAME, Kind.DROPPED)], Verdict.PASSES),
-        ([check(Kind.CHANGED_EXPECTATION)], Verdict.TESTED),
+        ([check(Kind.CHANGED_EXPECTATION, after=passing(Kind.CHANGED_EXPECTATION))], Verdict.TESTED),
+        ([check(Kind.CHANGED_EXPECTATION)], Verdict.PASSES),
+        ([check(Kind.CHANGED_EXPECTATION, Kind.SUCCESSOR)], Verdict.TESTED),
+        ([check(Kind.SUCCESSOR, Kind.DROPPED)], Verdict.PASSES),
         ([check(Kind.INSPECTS_TEXT, Kind.PASSES_ANYWAY, Kind.FLAKY)], Verdict.PASSES),
         ([check(Kind.NOT_RUN)], Verdict.UNVERIFIED),
         ([check(Kind.ALREADY_FAILING, after=run(FAILED, code=1))], Verdict.FAILS),

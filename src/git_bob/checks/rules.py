@@ -25,6 +25,8 @@ class Kind(Enum):
     PASSES_ANYWAY = auto()
     # Its old form fails on the result, and its new form asks for something else.
     CHANGED_EXPECTATION = auto()
+    # It fails on the base and passes on the result, in the place of a test whose old form fails now.
+    SUCCESSOR = auto()
     # Its old form does not pass on the result, and nothing takes its place.
     DROPPED = auto()
     # It runs no more, and that hides nothing which the change broke.

@@ -44,8 +44,11 @@ def judge(evidence: Evidence) -> Verdict:
 
 def new_tests(evidence: Evidence) -> list[Finding]:
     """The tests that show the change at work without proving a fix."""
+    passing = {test.case for check in evidence.checks for test in check.tests if test.passed} | {COMMAND}
+    # Not one whose old form only does not load, nor one that has given way to a successor.
     changed = [finding for finding in evidence.of(Kind.CHANGED_EXPECTATION) if not finding.after.group]
-    return evidence.of(Kind.NEEDS_NEW_NAME, Kind.NEW_PASSING) + changed
+    changed = [finding for finding in changed if finding.case in passing]
+    return evidence.of(Kind.NEEDS_NEW_NAME, Kind.NEW_PASSING, Kind.SUCCESSOR) + changed
 
 
 def hopeless(evidence: Evidence) -> list[Check]:

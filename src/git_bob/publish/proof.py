@@ -25,6 +25,7 @@ _LABELS = {
     Kind.NEW_FAILING: "New or changed, and failing",
     Kind.DROPPED: "Silenced",
     Kind.CHANGED_EXPECTATION: "Changed expectation",
+    Kind.SUCCESSOR: "Passing, in the place of a test that expected something else",
     Kind.PROVES: "Failing on the base, passing on the result",
     Kind.NEEDS_NEW_NAME: "Passing, and in need of a name that the change adds",
     Kind.NEW_PASSING: "New and passing, not run on the base",
