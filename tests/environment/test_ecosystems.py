@@ -188,6 +188,7 @@ def test_the_version_of_python(files, wanted):
         ({"test_a.py": "", "Makefile": "test:\n\t.venv/bin/tox -e py\n"}, [PYTEST]),
         ({"go.mod": "", "Makefile": "test:\n\t./algo test\n"}, ["go test ./...", "make test"]),
         ({"package.json": '{"scripts": {"test": "a"}}', "Makefile": "test:\n\tpnpm test\n"}, ["npm test"]),
+        ({"Makefile": "test: lint\ntest: out/a.log\nlint:\n\tflake8\nout/a.log:\n\t./run\n"}, ["make test"]),
         ({"Makefile": "test:\n\tflake8 || true; sh run\n"}, ["make test"]),
         ({"Makefile": "check: all\n\t./run\n"}, ["make check"]),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, []),

@@ -4,7 +4,7 @@ import re
 
 from git_bob.ecosystems import linters
 from git_bob.ecosystems.base import Ecosystem
-from git_bob.ecosystems.makefile import rule_for
+from git_bob.ecosystems.makefile import rules_from
 from git_bob.ecosystems.project import Project
 from git_bob.ecosystems.python.suites import test_commands
 
@@ -33,22 +33,10 @@ class Make(Ecosystem):
 
     def test(self, project: Project) -> list[str]:
         for target in ("test", "check"):
-            recipes = _recipes_for(target, project.text("Makefile"))
+            recipes = [rule.recipe.strip() for rule in rules_from([target], project.text("Makefile"))]
             if recipes:
                 return [f"make {target}"] if _adds_tests(recipes, project) else []
         return []
-
-
-def _recipes_for(target: str, makefile: str) -> list[str]:
-    """The commands of a target's rule, and then those of each rule that it depends on."""
-    targets = [target]
-    recipes = []
-    for name in targets:
-        rule = rule_for(name, makefile)
-        if rule:
-            recipes.append(rule.recipe.strip())
-            targets += [other for other in rule.prerequisites if other not in targets]
-    return recipes
 
 
 def _adds_tests(recipes: list[str], project: Project) -> bool:

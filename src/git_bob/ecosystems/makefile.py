@@ -1,6 +1,7 @@
 """Reading the rules of a Makefile, without running `make`."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 _RULE = (
@@ -8,6 +9,7 @@ _RULE = (
     # Comments and empty lines do not end a recipe.
     r"(?P<recipe>(?:(?:\n(?:#.*)?)*\n\t.*)*)\n?"
 )
+_MAKE_CALL = re.compile(r"(?:\bmake|\$[({]MAKE[)}])(?: -\w+)* ([\w-]+)")
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,23 @@ def rules_in(makefile: str, targets: str) -> list[Rule]:
     return rules
 
 
-def rule_for(target: str, makefile: str) -> Rule | None:
-    """The first rule for a target."""
-    rules = rules_in(makefile, re.escape(target))
-    return rules[0] if rules else None
+def targets_in(command: str) -> list[str]:
+    """The targets that a command asks `make` for."""
+    return _MAKE_CALL.findall(command)
+
+
+def rules_from(targets: Iterable[str], makefile: str, stop_at: Callable[[Rule], bool] = lambda _: False) -> list[Rule]:
+    """The rules for some targets, those that they need or call, and so on, up to those that `stop_at` accepts."""
+    waiting: dict[str, list[Rule]] = {}
+    for rule in rules_in(makefile, r"[^\s:=#]+"):
+        waiting.setdefault(rule.target, []).append(rule)
+    found = [rule for target in targets for rule in waiting.pop(target, [])]
+    for rule in found:
+        for target in (*rule.prerequisites, *targets_in(rule.recipe)):
+            rules = waiting.pop(target, [])
+            if not any(map(stop_at, rules)):
+                found += rules
+    return found
 
 
 def with_values(text: str, makefile: str) -> str:

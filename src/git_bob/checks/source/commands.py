@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
 from git_bob.checks.source.code import language_of
-from git_bob.checks.source.inner import rules_from, targets_in
+from git_bob.checks.source.inner import builds
 from git_bob.ecosystems import linters, npm
+from git_bob.ecosystems.makefile import rules_from, targets_in
 
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
@@ -106,7 +107,7 @@ def _lines_for(command: str, folder: PurePosixPath, files: Files, hooks: bool) -
         names = npm.with_hooks(call["name"]) if hooks else [call["name"]]
         lines += [scripts[name] for name in names if name in scripts]
     targets = targets_in(command)
-    for rule in rules_from(targets, files.text(str(folder / "Makefile"))):
+    for rule in rules_from(targets, files.text(str(folder / "Makefile")), stop_at=builds):
         if hooks or rule.target in targets:
             lines += rule.recipe.splitlines()
     return lines

@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of, skeleton
-from git_bob.checks.source.inner import rules_from, scripts_from
+from git_bob.checks.source.inner import builds, scripts_from
 from git_bob.core.syntax import parse_python
 from git_bob.ecosystems import npm
-from git_bob.ecosystems.makefile import rules_in
+from git_bob.ecosystems.makefile import rules_from, rules_in
 
 _TABLE = r"(?ms)^(\[\[?(?:{})\]\]?)[ \t\r]*(?:#[^\n]*)?$.*?(?=^\[|\Z)"
 _SETTINGS = {
@@ -189,7 +189,7 @@ def _with_inner_rules(code: str, tests: str) -> str:
     targets = set()
     for makefile in (code, tests):
         named = [rule.target for rule in rules_in(makefile, _TEST_TARGETS)]
-        targets |= {rule.target for rule in rules_from(named, makefile)}.difference(named)
+        targets |= {rule.target for rule in rules_from(named, makefile, stop_at=builds)}.difference(named)
     wanted: dict[str, list[str]] = {}
     for rule in rules_in(tests, r"[\w-]+"):
         if rule.target in targets:

@@ -4,17 +4,11 @@ import re
 from collections.abc import Iterable
 
 from git_bob.ecosystems import npm
-from git_bob.ecosystems.makefile import Rule, rules_in
+from git_bob.ecosystems.makefile import Rule
 
 BUILDS = re.compile(r"(?i)build|compile|bundle|generate|prepare|install|clean")
 
-_MAKE_CALL = re.compile(r"(?:\bmake|\$[({]MAKE[)}])(?: -\w+)* ([\w-]+)")
 _MAKES_A_FILE = re.compile(r"\$[@<^]|\$[({](?:CC|CXX|FC|AR|LD)[)}]|\b(?:g?cc|g\+\+|clang|gfortran|javac)\s")
-
-
-def targets_in(command: str) -> list[str]:
-    """The targets that a command asks `make` for."""
-    return _MAKE_CALL.findall(command)
 
 
 def scripts_from(names: Iterable[str], scripts: dict[str, str]) -> list[str]:
@@ -27,19 +21,8 @@ def scripts_from(names: Iterable[str], scripts: dict[str, str]) -> list[str]:
     return found
 
 
-def rules_from(targets: Iterable[str], makefile: str) -> list[Rule]:
-    """The rules for some targets, those that they need or call, and so on."""
-    waiting: dict[str, list[Rule]] = {}
-    for rule in rules_in(makefile, r"[\w-]+"):
-        waiting.setdefault(rule.target, []).append(rule)
-    found = [rule for target in targets for rule in waiting.pop(target, [])]
-    for rule in found:
-        for target in (*rule.prerequisites, *targets_in(rule.recipe)):
-            rules = waiting.pop(target, [])
-            if not any(map(_builds, rules)):
-                found += rules
-    return found
-
-
-def _builds(rule: Rule) -> bool:
-    return rule.target == "all" or bool(BUILDS.search(rule.target) or _MAKES_A_FILE.search(rule.recipe))
+def builds(rule: Rule) -> bool:
+    """Whether a rule makes files, by its target or its recipe."""
+    if rule.target == "all" or not re.fullmatch(r"[\w-]+", rule.target):
+        return True
+    return bool(BUILDS.search(rule.target) or _MAKES_A_FILE.search(rule.recipe))

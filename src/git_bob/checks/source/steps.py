@@ -10,7 +10,7 @@ from git_bob.checks.files import Files
 from git_bob.checks.source import inner
 from git_bob.checks.source.commands import folder_of, is_linter, programs_in, started_by
 from git_bob.ecosystems import npm
-from git_bob.ecosystems.makefile import with_values
+from git_bob.ecosystems.makefile import rules_from, targets_in, with_values
 from git_bob.ecosystems.project import inside
 
 _SOURCE_FOLDERS = {"src", "lib", "bin"}
@@ -38,13 +38,13 @@ class Parts:
         self._command = command.removeprefix(inside(str(self._folder), ""))
         self._manifest = files.text(str(self._folder / "package.json"))
         makefile = files.text(str(self._folder / "Makefile"))
-        rules = inner.rules_from(inner.targets_in(command), makefile)
+        rules = rules_from(targets_in(command), makefile, stop_at=inner.builds)
         recipes = [with_values(rule.recipe.replace("\\\n", " "), makefile) for rule in rules]
         scripts = npm.scripts_of(self._manifest)
         names = inner.scripts_from(npm.called_by("\n".join([command, *recipes]), scripts), scripts)
 
         self._lines = [line for recipe in recipes for line in recipe.splitlines()] + [scripts[name] for name in names]
-        own = {*inner.targets_in(command), *(call["name"] for call in npm.SCRIPT_CALL.finditer(command))}
+        own = {*targets_in(command), *(call["name"] for call in npm.SCRIPT_CALL.finditer(command))}
         self._calls = [["make", rule.target] for rule in rules if rule.target not in own]
         self._calls += [["npm", "run", name] for name in names if name not in own]
 
