@@ -61,6 +61,6 @@ def test_a_file_that_loads_no_more_beside_a_test_that_is_broken(branch):
         "test_two.py": "import a\n\n\ndef test_two():\n    assert a.TWO == 2\n",
     }
     result = branch.prove(base, {"a.py": "TWO = 3\n"})
-    assert result["failing"] == ["test_two.py::test_two", "test_one.py"]
+    assert result["failing"] == ["test_two.py::test_two", "test_one.py::test_one"]
     assert result["not_reached"] == ["test_one.py::test_one"]
     assert "The change breaks `test_two.py::test_two`. `test_one.py` now fails before its tests" in result["lead"]

@@ -200,7 +200,7 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
         "lead": lead(evidence),
         "proving": listed(Kind.PROVES),
         "new": [finding.name for finding in new_tests(evidence)],
-        "failing": listed(Kind.BROKEN, Kind.NEW_FAILING) + [stoppage.name for stoppage in stoppages(evidence)],
+        "failing": _failing(evidence),
         "not_reached": [finding.name for finding in _not_reached(evidence)],
         "already_failing": listed(Kind.ALREADY_FAILING),
         "flaky": listed(Kind.FLAKY),
@@ -212,6 +212,17 @@ def as_json(evidence: Evidence) -> dict[str, Any]:
         "documents": damage.as_json(evidence.documents),
         "stale_notebooks": [notebook.path for notebook in evidence.stale_notebooks],
     }
+
+
+def _failing(evidence: Evidence) -> list[str]:
+    """The tests that fail, themselves or with their file. A command that fails before its tests stands in for them."""
+    failing = [finding.name for finding in apart_from_stoppages(evidence, Kind.BROKEN, Kind.NEW_FAILING)]
+    for stoppage in stoppages(evidence):
+        if stoppage.cause.case == COMMAND:
+            failing.append(stoppage.name)
+        else:
+            failing += [finding.name for finding in stoppage.unreached]
+    return failing
 
 
 def _check_as_json(check: Check) -> dict[str, Any]:
