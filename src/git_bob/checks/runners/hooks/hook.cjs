@@ -124,8 +124,9 @@ function runnerOf(script) {
 // A run of selected tests is asked for their results alone, and a linter can take far longer than they do.
 function isNeedlessLinter(script, words) {
   const file = path.join(hooks, "selection.linters");
-  if (!fs.existsSync(file) || words.some((word) => /^(--fix|--write|-w$)/.test(word))) return false;
-  return JSON.parse(fs.readFileSync(file, "utf8")).some((name) => script.includes(`/node_modules/${name}/`));
+  if (!fs.existsSync(file)) return false;
+  const linter = JSON.parse(fs.readFileSync(file, "utf8")).find((name) => script.includes(`/node_modules/${name}/`));
+  return Boolean(linter) && require("./linters.cjs").onlyChecks(linter, words, process.env.npm_lifecycle_script || "");
 }
 
 // From here on, what a test starts is left alone.
