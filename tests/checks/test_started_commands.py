@@ -1,7 +1,6 @@
 """What `make` and `npm` stand for, and what counts as a linter, as each reader of them needs it."""
 
 import json
-from dataclasses import dataclass
 
 import pytest
 
@@ -11,20 +10,7 @@ from git_bob.checks.source.steps import Parts
 from git_bob.ecosystems import Project, npm
 from git_bob.ecosystems.make import Make
 from git_bob.ecosystems.node_scripts import linted_tests
-
-
-@dataclass
-class Files:
-    """A stand-in for the files of a git tree."""
-
-    texts: dict
-
-    @property
-    def paths(self):
-        return frozenset(self.texts)
-
-    def text(self, path):
-        return self.texts.get(path, "")
+from support.files import Files
 
 
 def package(**scripts):

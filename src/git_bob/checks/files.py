@@ -28,6 +28,10 @@ class Files:
             self._texts[path] = (data or b"").decode(errors="surrogateescape")
         return self._texts[path]
 
+    def is_submodule(self, path: str) -> bool:
+        """Whether a path names a commit of another repository."""
+        return self._modes.get(path) == "160000"
+
     def named(self, name: str) -> list[str]:
         """The paths whose last part is this name."""
         return self._by_name.get(name, [])

@@ -18,6 +18,7 @@ _TEST_FOLDER = re.compile(
 )
 _NAMED_FOR_TESTS = re.compile(r"(?i)test|(?:^|[/_])(?:check|spec)s?[/_.]")
 _HELPER = re.compile(r"(?i)helper|support|fixture|factories|mock|fake|stub|assert")
+_TEST_FRAMEWORK = re.compile(r"(?i)(?:^|/)(?:catch2?|unity|criterion|bats[\w-]*|(?:c|cpp|m|sh|lua)unit2?)$")
 # Tools give these names their meaning.
 _ALWAYS = re.compile(
     r"^tests?/|(?:^|/)(?:testdata|__snapshots__|__mocks__|__fixtures__|__tests__|src/test)/"
@@ -32,6 +33,9 @@ _USUAL_NAME = re.compile(
     r"(?:^|/)(?:tests?|spec|testthat)/|^testing/|_spec\.(?:rb|lua)$|\.bats$|(?:^|/)t/.*\.t$"
     r"|(?:^|/)(?:tests?\.\w+|(?:run_?)?tests?[_-][^/]*|run_?tests?\.\w+|[^/]*[_.-]tests?\.\w+|[^/]*Tests?\.\w+)$"
     r"|(?<!la)(?<!con)(?<!at)(?<!fas)(?<!shor)tests?\.(?:c|cc|cpp)$"
+)
+_LOADS_CODE = re.compile(
+    r"""(?m)^.*(?:\bsys\.path\b|\b(?:addsitedir|syspath_prepend|require)\(|\bfrom ["']|^#include\b|\$LOAD_PATH).*"""
 )
 _MANIFEST = re.compile(r"\.(?:toml|cfg|lock|mod)$|(?:^|/)(?:package\.json|CMakeLists\.txt|Makefile)$")
 
@@ -116,10 +120,27 @@ class Roles:
         elif is_prose(path) or _MANIFEST.search(path) or self._is_script(path):
             return False
         else:
-            users = self._naming(file.parent.name, """["'`/]{}["'`/]""") if file.parent.name else set()
-            if len(self._named) < MAX_SEARCHES:
-                users = users | self._naming(file.name, "{}")
+            users = self._users_of(path)
+            if self._is_imported(path, users):
+                return False
         return bool(users) and all(self.is_test(user) for user in users)
+
+    def _users_of(self, path: str) -> set[str]:
+        """The files of code that name a file of data, or its folder."""
+        file = PurePosixPath(path)
+        users = self._naming(file.parent.name, """["'`/]{}["'`/]""") if file.parent.name else set()
+        if len(self._named) < MAX_SEARCHES:
+            users = users | self._naming(file.name, "{}")
+        return users
+
+    def _is_imported(self, path: str, users: set[str]) -> bool:
+        """Whether a path is a submodule that some files load code from, and by its name no helper of tests."""
+        if _NAMED_FOR_TESTS.search(path) or _HELPER.search(path) or _TEST_FRAMEWORK.search(path):
+            return False
+        if not any(side.is_submodule(path) for side in self.sides):
+            return False
+        name = PurePosixPath(path).name
+        return any(_loads_code_from(name, side.text(user)) for user in users for side in self.sides)
 
     def _is_script(self, path: str) -> bool:
         return not PurePosixPath(path).suffix and any(side.text(path).startswith("#!") for side in self.sides)
@@ -134,6 +155,16 @@ class Roles:
                 found.update(file for file in code if wanted.search(side.text(file)))
             self._named[name, pattern] = found
         return self._named[name, pattern]
+
+
+def _loads_code_from(folder: str, code: str) -> bool:
+    """Whether code imports from a folder of some name, or puts it on its search path, also through a variable."""
+    if re.search(rf"(?m)^[ \t]*(?:import|from) (?:\w+\.)*{re.escape(folder)}\b", code):
+        return True
+    named = rf"""["'`/<]{re.escape(folder)}["'`/]"""
+    variables = re.findall(rf"(?m)^[ \t]*(\w+) *=.*{named}", code)
+    wanted = re.compile("|".join([named, *(rf"(?<![\w.]){variable}\b" for variable in variables)]))
+    return any(wanted.search(line) for line in _LOADS_CODE.findall(code) if ".json" not in line)
 
 
 def _test_folder(file: str) -> str:
