@@ -133,8 +133,7 @@ def _why_not(evidence: Evidence) -> list[str]:
     if evidence.reason:
         return [safe_line(evidence.reason, 600)]
     if evidence.of(Kind.NOT_RUN) and not gaps(evidence):
-        advice = "Give the tests what they need with `setup` in `.git-bob.yml`."
-        return [f"The change's own tests were skipped or did not load: {names(evidence.of(Kind.NOT_RUN))}.", advice]
+        return _why_not_run(evidence.of(Kind.NOT_RUN))
     checks = gaps(evidence) or list(evidence.checks)
     if not checks:
         return ["No check ran."]
@@ -146,6 +145,16 @@ def _why_not(evidence: Evidence) -> list[str]:
     else:
         advice = "See that `setup` and `checks` in `.git-bob.yml` suit this project."
     return [trouble(check) or f"Every test of {shown(check.command)} was skipped or did not load.", advice]
+
+
+def _why_not_run(findings: list[Finding]) -> list[str]:
+    sentences = [f"The change's own tests were skipped or did not load: {names(findings)}."]
+    said = one_line(error_line(redact(findings[0].after.message)), 200)
+    if said:
+        sentences.append(f"The reason given: {code(said, 200)}.")
+    if re.search(r"(?i)\bpython\W{0,4}3\.\d", said) and not findings[0].after.failed:
+        return [*sentences, "To test on another Python, name it in `.python-version`."]
+    return [*sentences, "Give the tests what they need with `setup` in `.git-bob.yml`."]
 
 
 def _why_no_proof(evidence: Evidence) -> str:
