@@ -15,7 +15,7 @@ from support.github_more import GitHub
 from support.gitlab import GitLab
 from support.harness import Repo
 from support.model import Model
-from support.packages import Index, python_with_only_pytest
+from support.packages import Index, Registry, python_with_only_pytest
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "git-bob-tests"
 
@@ -115,6 +115,15 @@ def index(repo):
     """A package index for the job, which serves `index.folders[0]`, and under --real also real wheels."""
     server = Index(repo.folder / "wheels", CACHE / "wheels")
     repo.env["PIP_INDEX_URL"] = f"{server.url}/simple"
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def registry(repo):
+    """A stand-in for npm's registry, for the job."""
+    server = Registry()
+    repo.env["NPM_CONFIG_REGISTRY"] = server.url
     yield server
     server.close()
 

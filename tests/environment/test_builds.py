@@ -54,6 +54,21 @@ def test_the_models_commands_get_the_build_of_its_change_and_harm_fails(repo):
     assert (run.outputs["verdict"], repo.changed) == ("fails", ["calc/fast.c"])
 
 
+@pytest.mark.parametrize(("metres", "verdict"), [(1000, "proven"), (10, "fails")])
+def test_a_module_that_the_install_generates_is_generated_for_each_side(with_setuptools, metres, verdict):
+    generate = "open('units/table.py', 'w').write('KM = ' + open('km.txt').read())\n"
+    test = "from units.table import KM\n\n\ndef test_it():\n    assert KM %s\n"
+    base = {
+        "setup.py": f"from setuptools import setup\n\n{generate}setup(name='units', packages=['units'])\n",
+        "units/__init__.py": "",
+        "km.txt": "100",
+        "test_old.py": test % ">= 100",
+        ".gitignore": "table.py\n",
+        ".git-bob.yml": EXTENSION[".git-bob.yml"],
+    }
+    assert with_setuptools.prove(base, {"km.txt": str(metres), "test_new.py": test % "== 1000"})["verdict"] == verdict
+
+
 @pytest.mark.parametrize(
     ("new", "test", "verdict"), [("2 + 1", "== 3", "proven"), ("2 - 9", "> 0", "fails"), ("2 +", "> 0", "fails")]
 )

@@ -8,7 +8,7 @@ import pytest
 from support.git import Link
 from support.harness import BUGGY, FIX, FIXED, TEST
 from support.model import call, finish
-from support.packages import Registry, make_wheel
+from support.packages import make_wheel
 
 pytestmark = pytest.mark.sandbox
 
@@ -74,14 +74,6 @@ def test_a_wheels_programs_never_run_with_the_network(repo, index):
     run = repo.solve(*[call("install_packages", names=[name]) for name in ("sneaky", "tinylib")], finish())
     assert run.results == ["Installed sneaky-1.0.", "Installed tinylib-1.0."]
     assert not any("planted" in request.path for request in index.requests)
-
-
-@pytest.fixture
-def registry(repo):
-    server = Registry()
-    repo.env["NPM_CONFIG_REGISTRY"] = server.url
-    yield server
-    server.close()
 
 
 @needs_npm

@@ -78,7 +78,7 @@ LOCKS = {
 
 def pinned(manager, file, text):
     files = {"web/package.json": json.dumps(MANIFEST), f"web/{file}": text}
-    return pinned_versions(Project(sorted(files), lambda path: files[path].encode()), "web", manager)
+    return pinned_versions(Project(sorted(files), lambda path: files[path].encode()), "web", manager, "web")
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from git_bob.ecosystems import node_packages, node_version, npm
+from git_bob.ecosystems import node_builds, node_packages, node_version, npm
 from git_bob.ecosystems.base import Build, Ecosystem, Setup
 from git_bob.ecosystems.project import Project, inside, join, table
 
@@ -83,19 +83,16 @@ class Node(Ecosystem):
         for folder in new.folders_with("package.json"):
             node_packages.add(old, new, folder, _manager(new, folder).program, setup, upgrade)
 
+    def versions(self, project: Project) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for folder in project.folders_with("package.json"):
+            found |= node_packages.versions_in(project, folder, _manager(project, folder).program)
+        return found
+
     def build(self, project: Project, setup: Setup) -> list[Build]:
-        """`npm run build`, where the package's entry point is a file that git does not track."""
         builds = []
         for folder in project.folders_with("package.json"):
-            package = project.data(folder, "package.json")
-            scripts = table(package, "scripts")
-            output = join(str(package.get("main", "."))).partition("/")[0]
-            is_built = output in ("dist", "build", "lib", "out") and not project.matching(
-                f"^{re.escape(join(folder, output))}/"
-            )
-            builds_itself = "build" in f"{scripts.get('pretest')} {scripts.get('test')}"
-            if is_built and "build" in scripts and not builds_itself and _tests_use(project, output):
-                builds.append(Build(inside(folder, "npm run build"), ignores=r"\.md$|(?:^|/)tests?/"))
+            builds += node_builds.builds_in(project, folder, _manager(project, folder).program, setup)
         return builds
 
     def test(self, project: Project) -> list[str]:
@@ -174,10 +171,3 @@ def _is_there(manager: _Manager, setup: Setup) -> bool:
 def _has_tests(package: dict[str, object]) -> bool:
     script = table(package, "scripts").get("test")
     return isinstance(script, str) and "no test specified" not in script
-
-
-def _tests_use(project: Project, output: str) -> bool:
-    """Whether a test imports the built files, by their folder or through the package's entry point."""
-    imports = re.compile(rf"""(?:require\(|from )['"](?:\.\./?)+(?:{output}\b[^'"]*)?['"]""")
-    tests = project.matching(r"(?:^|/)tests?(?:/.*)?\.[cm]?[jt]s$|\.(?:test|spec)\.[cm]?js$")
-    return any(imports.search(project.text(path)) for path in tests[:20])

@@ -1,10 +1,13 @@
 """The versions that the lock files of npm, pnpm and Yarn pin."""
 
+import posixpath
 import re
+from functools import lru_cache
+from typing import Any
 
 import yaml
 
-from git_bob.ecosystems import npm
+from git_bob.ecosystems import node_workspaces
 from git_bob.ecosystems.project import Project, table
 
 # npm takes what ends like an archive for a path.
@@ -13,34 +16,35 @@ _VERSION = re.compile(r"(?!.*\.(?:tgz|tar|tar\.gz)$)\d+\.\d+\.\d+(?:[-+][\w.+-]+
 _YARN_ENTRY = re.compile(r'(?m)^([^\s#].*):\n(?: .*\n)*?  version:? "?([^"\s]+)')
 
 
-def pinned_versions(project: Project, folder: str, manager: str) -> dict[str, str]:
-    """The version of each package in a folder's `package.json`, as the lock file of the program `manager` has it."""
-    ranges = npm.dependencies_of(project.data(folder, "package.json"))
+def pinned_versions(project: Project, root: str, manager: str, folder: str) -> dict[str, str]:
+    """The version of each package in a folder's `package.json`, as the lock file of `manager` in `root` has it."""
+    ranges = node_workspaces.ranges_of(project, root, folder)
+    member = posixpath.relpath(folder, root)
     if manager == "pnpm":
-        versions = _of_pnpm(project.text(folder, "pnpm-lock.yaml").replace("\r\n", "\n"))
+        versions = _of_pnpm(project.text(root, "pnpm-lock.yaml"), member)
     elif manager == "yarn":
-        versions = _of_yarn(project.text(folder, "yarn.lock").replace("\r\n", "\n"), ranges)
+        versions = _of_yarn(project.text(root, "yarn.lock"), ranges)
     else:
-        versions = _of_npm(project.data(folder, "npm-shrinkwrap.json") or project.data(folder, "package-lock.json"))
+        lock = project.data(root, "npm-shrinkwrap.json") or project.data(root, "package-lock.json")
+        versions = {name: _of_npm(lock, member, name) for name in ranges}
     return {name: versions[name] for name in ranges if _VERSION.fullmatch(versions.get(name, ""))}
 
 
-def _of_npm(lock: dict[str, object]) -> dict[str, str]:
+def _of_npm(lock: dict[str, object], member: str, name: str) -> str:
     """Version 1 of the file lists packages by name, and later ones by their place."""
-    entries = table(lock, "packages") or table(lock, "dependencies")
-    return {place.removeprefix("node_modules/"): str(table(entry).get("version")) for place, entry in entries.items()}
+    entry = (
+        table(lock, "packages", f"{member}/node_modules/{name}")
+        or table(lock, "packages", f"node_modules/{name}")
+        or table(lock, "dependencies", name)
+    )
+    return str(entry.get("version"))
 
 
-def _of_pnpm(lock: str) -> dict[str, str]:
-    # Since pnpm 11, a document on pnpm's own packages may come first. The list of all packages takes seconds to parse.
-    head = lock.rpartition("\n---\n")[2].partition("\npackages:")[0]
-    try:
-        document = table(yaml.safe_load(head))
-    except (ValueError, yaml.YAMLError):
-        return {}
-    root = table(document, "importers", ".") or document
+def _of_pnpm(lock: str, member: str) -> dict[str, str]:
+    document = _head_of(lock)
+    importer = table(document, "importers", member) or document
     versions = {}
-    for name, entry in (table(root, "dependencies") | table(root, "devDependencies")).items():
+    for name, entry in (table(importer, "dependencies") | table(importer, "devDependencies")).items():
         # Before version 6 of the file, an entry is only the version. Its peers follow after `_`, and later in brackets.
         version = table(entry).get("version", entry)
         if isinstance(version, str):
@@ -48,9 +52,25 @@ def _of_pnpm(lock: str) -> dict[str, str]:
     return versions
 
 
+@lru_cache(maxsize=4)
+def _head_of(lock: str) -> dict[str, Any]:
+    # Since pnpm 11, a document on pnpm's own packages may come first. The list of all packages takes seconds to parse.
+    head = lock.rpartition("\n---\n")[2].partition("\npackages:")[0]
+    try:
+        return table(yaml.safe_load(head))
+    except (ValueError, yaml.YAMLError):
+        return {}
+
+
 def _of_yarn(lock: str, ranges: dict[str, str]) -> dict[str, str]:
+    by_request = _requests_in(lock)
+    return {name: by_request.get(f"{name}@{versions}", "") for name, versions in ranges.items()}
+
+
+@lru_cache(maxsize=4)
+def _requests_in(lock: str) -> dict[str, str]:
     by_request = {}
     for requests, version in _YARN_ENTRY.findall(lock):
         for request in requests.split(","):
             by_request[request.strip(' "').replace("@npm:", "@")] = version
-    return {name: by_request.get(f"{name}@{versions}", "") for name, versions in ranges.items()}
+    return by_request

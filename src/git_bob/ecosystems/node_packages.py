@@ -1,12 +1,13 @@
 """Adding the Node packages that a change asks for. Only names and versions are taken from its files."""
 
+import posixpath
 import re
 import shlex
 import uuid
 
 from git_bob.core.markdown import code
 from git_bob.core.text import some
-from git_bob.ecosystems import npm
+from git_bob.ecosystems import node_workspaces, npm
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.node_locks import pinned_versions
 from git_bob.ecosystems.project import Project, join
@@ -24,28 +25,62 @@ for name; do
   if [[ $stored == "$(pwd -P)"/.pnpm/* ]]; then rm -rf "$stored"; ln -sr "./$name" "$stored"; fi
 done
 """
+# npm has installed the peers of some packages too. The project's own copies serve, and must not be mixed with those.
+_DROP_PEERS = """
+for found in node_modules/* node_modules/@*/*; do
+  name=${found#node_modules/}
+  if [[ " $* " != *" $name "* ]] && [[ -f ../$found/package.json || -f $shared/$name/package.json ]]; then
+    rm -rf "$found"
+  fi
+done
+"""
 
 
-def add(old: Project, new: Project, folder: str, manager: str, setup: Setup, upgrade: bool) -> None:
-    """Install what a folder needs in `new` and did not in `old`. The lock file of the program `manager` counts."""
-    modules = join(folder, "node_modules")
-    pinned = pinned_versions(new, folder, manager)
-    before = npm.dependencies_of(old.data(folder, "package.json"))
-    pinned_before = pinned_versions(old, folder, manager)
+def versions_in(project: Project, root: str, manager: str) -> dict[str, str]:
+    """The range and the pinned version of each package that a project needs, under its name and that of the member."""
+    found = {}
+    for folder in node_workspaces.packages_in(project, root):
+        pinned = pinned_versions(project, root, manager, folder)
+        for name, versions in node_workspaces.ranges_of(project, root, folder).items():
+            found[name if folder == "." else f"{name} in {folder}"] = f"{versions} {pinned.get(name, '')}"
+    return found
+
+
+def add(old: Project, new: Project, root: str, manager: str, setup: Setup, upgrade: bool) -> None:
+    """Install what a project needs in `new` and did not in `old`. The lock file of the program `manager` counts."""
+    members = node_workspaces.folders_by_name(new, root)
+    for folder in node_workspaces.packages_in(new, root):
+        modules = join(folder, "node_modules")
+        wanted = _newly_wanted(old, new, root, folder, manager, upgrade)
+        # The registry may have a stranger's package under the name of a member.
+        siblings = {name: members[name] for name in wanted if name in members and _PACKAGE_NAME.fullmatch(name)}
+        allowed = {
+            name: wanted[name] for name in wanted if name not in members and _is_from_registry(name, wanted[name])
+        }
+        refused = [name for name in wanted if name not in siblings and name not in allowed]
+        if refused and upgrade:
+            names = some(map(code, refused))
+            setup.note(f"Not installed, as a change may only name packages of the registry: {names}.")
+        if not upgrade:
+            allowed = _not_installed(modules, allowed, setup)
+        if allowed:
+            packages = _with_pins(allowed, pinned_versions(new, root, manager, folder), setup)
+            _install(modules, packages, join(root, "node_modules"), setup)
+        if siblings:
+            _link(modules, siblings, setup)
+
+
+def _newly_wanted(old: Project, new: Project, root: str, folder: str, manager: str, upgrade: bool) -> dict[str, str]:
+    """The ranges of the packages that are new to a folder and, with `upgrade`, of those whose version has moved."""
+    before = node_workspaces.ranges_of(old, root, folder)
+    pinned_before = pinned_versions(old, root, manager, folder)
+    pinned = pinned_versions(new, root, manager, folder)
     wanted = {}
-    for name, versions in npm.dependencies_of(new.data(folder, "package.json")).items():
+    for name, versions in node_workspaces.ranges_of(new, root, folder).items():
         is_pinned_anew = name in pinned and name in pinned_before and pinned[name] != pinned_before[name]
         if name not in before or (upgrade and (before[name] != versions or is_pinned_anew)):
             wanted[name] = versions
-
-    refused = [name for name, versions in wanted.items() if not _is_from_registry(name, versions)]
-    if refused and upgrade:
-        setup.note(f"Not installed, as a change may only name packages of the registry: {some(map(code, refused))}.")
-    allowed = {name: versions for name, versions in wanted.items() if name not in refused}
-    if not upgrade:
-        allowed = _not_installed(modules, allowed, setup)
-    if allowed:
-        _install(modules, _with_pins(allowed, pinned, setup), setup)
+    return wanted
 
 
 def _is_from_registry(name: str, version: str) -> bool:
@@ -71,22 +106,42 @@ def _with_pins(ranges: dict[str, str], pinned: dict[str, str], setup: Setup) -> 
     return ranges | {name: pinned[name] for name, pair in pairs.items() if pair in fitting}
 
 
-def _install(modules: str, packages: dict[str, str], setup: Setup) -> None:
-    """Mount a copy of `node_modules` with some more packages, each of which holds its own dependencies."""
-    work = setup.folder / f"node-{uuid.uuid4().hex}"
-    present = shlex.quote(f"./{modules}/.")
+def _install(modules: str, packages: dict[str, str], shared: str, setup: Setup) -> None:
+    """Give a `node_modules` some more packages, each with its own dependencies. `shared` is the workspace's."""
     specs = [f"{name}@{version}" for name, version in packages.items()]
     # `--git=false`, because npm runs the scripts of a dependency that comes from git, whatever it is told.
     options = ["--ignore-scripts", "--git=false", "--install-strategy=shallow", "--no-audit", "--no-fund", "--no-save"]
     steps = [
-        shlex.join(["mkdir", "-p", str(work / "node_modules"), str(work / "new")]),
-        f"{{ [ ! -d {present} ] || cp -a {present} {shlex.quote(str(work / 'node_modules'))}; }}",
-        shlex.join(["cd", str(work / "new")]),
+        "mkdir new && cd new",
         shlex.join(["npm", "install", "--prefix", ".", *options, *specs]),
         shlex.join(["bash", "-ec", _MAKE_WAY, "-", *packages]),
-        # npm has installed their peers too. The project's own copies serve, and must not be mixed with those.
-        'for peer in node_modules/* node_modules/@*/*; do [ ! -f "../$peer/package.json" ] || rm -rf "$peer"; done',
+        f"shared=$tree/{shlex.quote(shared)} " + shlex.join(["bash", "-ec", _DROP_PEERS, "-", *packages]),
         "cp -an node_modules/. ../node_modules",
     ]
-    if setup.fetch(" && ".join(steps)):
+    _change_a_copy(modules, steps, setup)
+
+
+def _link(modules: str, siblings: dict[str, str], setup: Setup) -> None:
+    """Let a `node_modules` lead to the folders of some members of the workspace."""
+    steps = []
+    for name, folder in siblings.items():
+        link = f"node_modules/{name}"
+        target = posixpath.relpath(folder, posixpath.dirname(f"{modules}/{name}"))
+        steps.append(shlex.join(["mkdir", "-p", posixpath.dirname(link)]))
+        steps.append(shlex.join(["rm", "-rf", link]))
+        steps.append(shlex.join(["ln", "-s", "--", target, link]))
+    _change_a_copy(modules, steps, setup)
+
+
+def _change_a_copy(modules: str, steps: list[str], setup: Setup) -> None:
+    """Run some steps beside a copy of a `node_modules`, and mount that in its place. `$tree` is where they began."""
+    work = setup.folder / f"node-{uuid.uuid4().hex}"
+    present = shlex.quote(f"./{modules}/.")
+    copying = [
+        "tree=$PWD",
+        shlex.join(["mkdir", "-p", str(work / "node_modules")]),
+        f"{{ [ ! -d {present} ] || cp -a {present} {shlex.quote(str(work / 'node_modules'))}; }}",
+        shlex.join(["cd", str(work)]),
+    ]
+    if setup.fetch(" && ".join(copying + steps)):
         setup.mount(modules, work / "node_modules")

@@ -81,10 +81,12 @@ class Builds:
             build, result = failed
             made = waiting.pop(build)
             failure = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"
-            if build in builds:
+            # An install's script that has made no code may only have fetched something.
+            is_needed = build in builds and (not made or self._is_code(made))
+            if is_needed:
                 self._failing.append(build)
                 self.site.note(f"The build {failure}")
-            if build in builds or self._compiles(build, made):
+            if is_needed or self._compiles(build, made):
                 log.warning("%s", result.output)
                 self.stuck = failure
 
@@ -133,8 +135,14 @@ class Builds:
         return products
 
     def _compiles(self, step: Build, made: Iterable[str]) -> bool:
-        sources = [self.kept[Path(name)] for name in made if Path(name) in self.kept]
-        return bool(_BUILDS.search(step.command)) or _has_binaries(sources)
+        is_a_build = not step.renews and _BUILDS.search(step.command)
+        return bool(is_a_build) or _has_binaries(self._sources_of(made))
+
+    def _is_code(self, made: Iterable[str]) -> bool:
+        return any(_SCRIPT.search(file.name) for source in self._sources_of(made) for file in files_in(source))
+
+    def _sources_of(self, made: Iterable[str]) -> list[Path]:
+        return [self.kept[Path(name)] for name in made if Path(name) in self.kept]
 
 
 def _matters(path: str, builds: Iterable[Build]) -> bool:
