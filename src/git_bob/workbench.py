@@ -61,7 +61,11 @@ class Workbench:
         self.commit = revision.commit
         self.notes = notes
         self.clock = clock
+        self._revision = revision
+        self._ask = ask
         self._private = private
+        self._check_seconds = check_seconds or settings.limits.check_seconds
+        self._others: dict[str, Workbench] = {}
         self._cleanup = ExitStack()
         self._trials = ExitStack()
 
@@ -79,7 +83,7 @@ class Workbench:
         self.shell = Shell(repository, tree, self.confinement, notes, clock, whole_history)
         self.workspace = Workspace(repository, tree, self.shell.is_mounted)
         self.preparer = Preparer(self.shell, revision.origin or revision.commit, recipe)
-        self.checks = ProjectChecks(self.shell, self.preparer, check_seconds or settings.limits.check_seconds)
+        self.checks = ProjectChecks(self.shell, self.preparer, self._check_seconds, self._checks_at)
         self.programs = Programs(self.shell)
         self.linters = Linters(self.shell, self.preparer.site, self.programs)
         kernels = Kernels(self.preparer, notes)
@@ -128,6 +132,22 @@ class Workbench:
     def _stale_notebook(self, base: str, path: str) -> StaleNotebook:
         result = self.notebooks.run_on(base, path)
         return StaleNotebook(path, self.notebooks.is_new(base, path), notebook_run(result) if result else None)
+
+    def _checks_at(self, commit: str) -> ProjectChecks:
+        """Give the checks of another commit. Its environment is set up anew, in the same way as this one."""
+        if commit not in self._others:
+            self._others[commit] = Workbench(
+                self.repository,
+                replace(self._revision, commit=commit, origin=self.preparer.origin),
+                self.notes,
+                self.clock,
+                ask=self._ask,
+                private=self._private,
+                recipe=self.preparer.recipe,
+                check_seconds=self._check_seconds,
+            )
+            self._trials.callback(self._others[commit].close)
+        return self._others[commit].checks
 
     def trial(self, recipe: Recipe | None = None) -> "Workbench":
         """Make a workbench for the origin alone, without the network that the settings may give to checks."""

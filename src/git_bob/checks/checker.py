@@ -1,7 +1,7 @@
 """Checking a change: two trees and some commands go in, and evidence comes out."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from git_bob.checks import hunks, inspection, reruns, rivals
@@ -51,14 +51,35 @@ class Checker:
         """What can be said of a change without running anything."""
         return Evidence(reason=reason, cautions=cautions(self._split(base, result, []), compared=set()))
 
-    def check(self, base: str, result: str, commands: Sequence[str], verify: str = "") -> Evidence:
-        """The evidence for a change between two trees or commits. `verify` is a further command, the author's own."""
+    def check(
+        self,
+        base: str,
+        result: str,
+        commands: Sequence[str],
+        verify: str = "",
+        with_old_versions: Callable[[Order], Run] | None = None,
+    ) -> Evidence:
+        """The evidence for a change between two trees or commits. `verify` is a further command, the author's own.
+
+        Both sides have the result's packages, which the old source may not bear. So what fails on that source runs
+        `with_old_versions` too, if the change moves any.
+        """
+        if with_old_versions:
+            self.runs.elsewhere = {self.store.tree_of(base): with_old_versions}
+        try:
+            return self._check(base, result, commands, verify)
+        finally:
+            self.runs.elsewhere = {}
+
+    def _check(self, base: str, result: str, commands: Sequence[str], verify: str) -> Evidence:
         began = time.monotonic()
         own = verify if verify not in commands else ""
         suites = self._suites(base, result, [*commands, own] if own else commands)
         if not suites:
             return self.unchecked(base, result, NO_CHECKS)
         split = self._split(base, result, suites, own)
+        if self.runs.elsewhere and split.new_tests_on_base != split.result.tree:
+            self.runs.elsewhere[split.new_tests_on_base] = self.runs.elsewhere[split.base.tree]
 
         checks: list[Check] = []
         showing = []

@@ -1,8 +1,9 @@
 """Checking changes to a project: with its own commands, after its set-up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from git_bob.checks import node_modules
 from git_bob.checks.checker import Checker
@@ -13,7 +14,9 @@ from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order
 from git_bob.checks.shell_sandbox import ShellSandbox
 from git_bob.checks.source.split import Split
+from git_bob.core.markdown import code
 from git_bob.core.review import Reproduction
+from git_bob.core.text import some
 from git_bob.ecosystems.node_scripts import linted_tests
 from git_bob.ecosystems.registry import usual_checks
 from git_bob.environment.preparer import Preparer
@@ -24,9 +27,15 @@ from git_bob.workspace import large_files
 
 
 class ProjectChecks:
-    """The checks of the project that a shell is for. Each run may take `timeout` seconds."""
+    """The checks of the project that a shell is for. Each run may take `timeout` seconds.
 
-    def __init__(self, shell: Shell, preparer: Preparer, timeout: float) -> None:
+    `checks_at` gives the checks of another commit, in an environment of their own.
+    """
+
+    def __init__(
+        self, shell: Shell, preparer: Preparer, timeout: float, checks_at: Callable[[str], "ProjectChecks"]
+    ) -> None:
+        self._checks_at = checks_at
         self._shell = shell
         self._preparer = preparer
         self._commit = shell.tree.source
@@ -154,7 +163,10 @@ class ProjectChecks:
         environment = self._shell.environment
         key = (base, tree, verify, environment.version)
         if key not in self._evidence:
-            self._evidence[key] = self._checker.check(base, tree, commands, verify)
+            assert self._preparer.preparation is not None
+            moved = self._preparer.preparation.moved_versions(base, tree)
+            with_old_versions = partial(self._run_with_old_versions, base, tree, moved) if moved else None
+            self._evidence[key] = self._checker.check(base, tree, commands, verify, with_old_versions)
         evidence = self._evidence[key]
         # The middle of a long output is cut, but a test's own message is kept.
         for finding in evidence.of(Kind.NEW_FAILING, Kind.BROKEN):
@@ -165,6 +177,17 @@ class ProjectChecks:
             environment.version += 1
             return self._check(base, tree, commands, verify)
         return evidence
+
+    def _run_with_old_versions(self, base: str, tree: str, moved: list[str], order: Order) -> Run:
+        """Run an order with the base's packages, and with those that `tree` adds to them."""
+        self._shell.notes.add(
+            f"The change moves the version of {some(map(code, moved), 3)}, "
+            "so what failed on the old source ran again with the old versions."
+        )
+        checks = self._checks_at(base)
+        with checks._running():
+            checks._make_ready(tree, base)
+            return checks._checker.runs.get(order)
 
     @contextmanager
     def _running(self) -> Iterator[None]:

@@ -126,6 +126,22 @@ class Run:
             status = Status.FAILED
         return Result(COMMAND, status, self.output, self.seconds)
 
+    @property
+    def has_failures(self) -> bool:
+        """Whether the command or anything in it failed."""
+        return self.own.failed or any(result.failed for result in self.results.values())
+
+    def with_passes_of(self, other: "Run") -> "Run":
+        """This run, in which each test has passed that did so in another run of the same order."""
+        passed = {case: result for case, result in other.results.items() if result.passed}
+        if (other.own.passed and not other.has_failures) or (passed and not self.results):
+            return other
+        # A file that did not load here gives way to its tests there.
+        loaded = {group for case in passed for group in case.groups()}
+        own = {case: result for case, result in self.results.items() if not (result.failed and case in loaded)}
+        theirs = {test.case: test for test in other.tests if not loaded.isdisjoint(test.case.groups())}
+        return replace(self, results=theirs | own | passed)
+
     def result_of(self, case: Case) -> Result:
         """A test's result. One that never ran because of what holds it gets the result of that."""
         if case == COMMAND:

@@ -1,7 +1,7 @@
 """Running commands on trees: side by side where the sandbox allows it, and never twice by accident."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -78,12 +78,16 @@ class Order:
 
 
 class Runs:
-    """Runs orders, and keeps their results. An order without `seconds` has the time limit `timeout`."""
+    """Runs orders, and keeps their results. An order without `seconds` has the time limit `timeout`.
+
+    `elsewhere` may have, for a tree, a way to run in a second environment. What passes in either has passed.
+    """
 
     def __init__(self, store: Store, sandbox: Sandbox, timeout: float) -> None:
         self.store = store
         self.sandbox = sandbox
         self.timeout = timeout
+        self.elsewhere: dict[str, Callable[[Order], Run]] = {}
         self._workers = Workers(_WORKERS)
         self._runs: dict[Order, Future[Run]] = {}
         self._files: dict[str, Files] = {}
@@ -114,7 +118,10 @@ class Runs:
             done: Future[Run] = Future()
             done.set_result(self._run(order, self._cancel))
             self._runs[order] = done
-        return self._runs[order].result()
+        run = self._runs[order].result()
+        if order.tree in self.elsewhere and run.has_failures and not run.timed_out:
+            return run.with_passes_of(self.elsewhere[order.tree](order))
+        return run
 
     def get_all(self, orders: list[Order]) -> list[Run]:
         """What some orders showed."""

@@ -35,6 +35,10 @@ class Guarded(Ecosystem):
         with self._named():
             self._ecosystem.add(old, new, setup, upgrade)
 
+    def versions(self, project: Project) -> dict[str, str]:
+        with self._named():
+            return dict(self._ecosystem.versions(project))
+
     def build(self, project: Project, setup: Setup) -> list[Build]:
         with self._named():
             return list(self._ecosystem.build(project, setup))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from git_bob.core.markdown import code
 from git_bob.core.text import clip, duration, one_line, some
-from git_bob.ecosystems.base import Ecosystem
+from git_bob.ecosystems.base import Build, Ecosystem
 from git_bob.ecosystems.registry import ecosystems_of, usual_checks
 from git_bob.environment import python
 from git_bob.environment.builds import Builds
@@ -54,7 +54,7 @@ class Preparation:
         self._import_from_the_tree(is_built=bool(builds))
         self.builds.adopt(builds, own_steps)
 
-        self._report(own_steps)
+        self._report(own_steps, builds)
         return "\n".join(map(_explain, self.failures))
 
     def follow(self, base: str, result: str) -> None:
@@ -69,6 +69,17 @@ class Preparation:
                 changed = self.site.project(tree)
                 for ecosystem in ecosystems_of(changed):
                     ecosystem.add(self.project, changed, self.installer, upgrade)
+
+    def moved_versions(self, base: str, result: str) -> list[str]:
+        """The packages of which two trees ask for different versions, while `follow` can give them only one."""
+        if self.commands == []:
+            return []
+        old, new = self.site.project(base), self.site.project(result)
+        moved = []
+        for ecosystem in ecosystems_of(new):
+            before, after = ecosystem.versions(old), ecosystem.versions(new)
+            moved += [name for name in after if name in before and before[name] != after[name]]
+        return moved
 
     def _install(self, ecosystems: list[Ecosystem]) -> list[Step]:
         """Provide the tools, and install with them. Gives the steps that came from the user."""
@@ -101,7 +112,7 @@ class Preparation:
                 self.builds.stuck = f"{code(copy.name)} is installed as a compiled copy"
                 self.site.note(f"{self.builds.stuck}, so checks may test the code as it was before.")
 
-    def _report(self, own_steps: list[Step]) -> None:
+    def _report(self, own_steps: list[Step], builds: list[Build]) -> None:
         advice = "Check `setup`" if self.commands else "Name the right commands as `setup`"
         for step in self.failures:
             if step.result.code is None:
@@ -109,7 +120,8 @@ class Preparation:
                 continue
             failed = f"The set-up command {code(step.command, 80)} failed."
             self.site.note(f"{failed} {advice} in `.git-bob.yml`. It said: {code(error_in(step.result), 300)}")
-        old = [place for place in self.builds.kept if any(str(place) in step.made for step in own_steps)]
+        made_once = [step.made for step in own_steps] + [build.renews for build in builds]
+        old = [place for place in self.builds.kept if any(str(place) in made for made in made_once)]
         if old:
             made = some(sorted(code(str(place)) for place in old), 5)
             self.site.note(f"Set-up made {made} before the change, and both sides got it as it was then.")
