@@ -132,7 +132,7 @@ def test_what_uv_takes_from_elsewhere_is_not_asked_of_the_index():
         "pyproject.toml": PROJECT + 'dependencies = ["core", "fork"]\n' + sources,
         "libs/core/pyproject.toml": '[project]\nname = "core"\n',
     }
-    (needs,) = needs_of(project(files))
+    needs = needs_of(project(files))[0]
     assert (needs.requirements, needs.members) == ([], ["libs/core"])
 
 

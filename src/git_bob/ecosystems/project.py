@@ -43,6 +43,15 @@ class Project:
         other._data = {}
         return other
 
+    def below(self, folder: str, without: Sequence[str] = ()) -> "Project":
+        """A folder as a tree of its own, without some folders. Those are named as in this tree."""
+        if folder == "." and not without:
+            return self
+        prefix = "" if folder == "." else f"{folder}/"
+        left_out = tuple(f"{other}/" for other in without)
+        kept = [path for path in self.paths if path.startswith(prefix) and not path.startswith(left_out)]
+        return Project([path.removeprefix(prefix) for path in kept], lambda path: self._read(prefix + path))
+
     def has(self, *parts: str) -> bool:
         """Whether there is a file at a path."""
         return join(*parts) in self._known
@@ -70,9 +79,13 @@ class Project:
             self._data[path] = _parse(path, self.text(path))
         return self._data[path]
 
+    def named(self, *names: str) -> list[str]:
+        """The paths of the files that have one of some names."""
+        return [path for name in names for path in self._by_name.get(name, [])]
+
     def folders_with(self, *manifests: str) -> list[str]:
         """The folders that hold a manifest: the root alone if it has one, and otherwise the topmost near it."""
-        found = {PurePosixPath(path).parent for name in manifests for path in self._by_name.get(name, [])}
+        found = {PurePosixPath(path).parent for path in self.named(*manifests)}
         near = {folder for folder in found if len(folder.parts) <= MAX_DEPTH and is_ours(str(folder))}
         topmost = [str(folder) for folder in near if near.isdisjoint(folder.parents)]
         return sorted(topmost)[:MAX_PROJECTS]

@@ -1,5 +1,6 @@
 """Setting up and testing Python projects."""
 
+import posixpath
 import re
 import shlex
 
@@ -8,9 +9,10 @@ from git_bob.core.text import some
 from git_bob.ecosystems import conda
 from git_bob.ecosystems.base import Build, Ecosystem, Setup
 from git_bob.ecosystems.project import Project, inside, join, table
-from git_bob.ecosystems.python import compiled, interpreter, locks, suites
-from git_bob.ecosystems.python.needs import MANIFESTS, Needs, needs_of
-from git_bob.ecosystems.python.requirements import name_of, parse, unmet
+from git_bob.ecosystems.python import compiled, interpreter, layout, locks, members, suites
+from git_bob.ecosystems.python.manifests import MANIFESTS, own_name
+from git_bob.ecosystems.python.needs import Needs, needs_of
+from git_bob.ecosystems.python.requirements import listed_in, name_of, parse, unmet
 
 
 class Python(Ecosystem):
@@ -20,7 +22,8 @@ class Python(Ecosystem):
         return any(path.endswith((".py", ".ipynb")) for path in project.paths) or bool(project.folders_with(*MANIFESTS))
 
     def provide(self, project: Project, setup: Setup) -> None:
-        needs = needs_of(project)[0]
+        all_needs = needs_of(project)
+        needs = next((needs for needs in all_needs if interpreter.required(project, needs.folder)), all_needs[0])
         required = interpreter.required(project, needs.folder)
         preferred = interpreter.preferred(project, needs.folder)
         if not (required or preferred):
@@ -39,18 +42,20 @@ class Python(Ecosystem):
         all_needs = needs_of(project)
         runner = _runner(project, setup)
         earlier_pytest = setup.python().packages.get("pytest") if runner else None
-        for needs in all_needs:
+        # Where two projects disagree on a version, the first one decides.
+        for needs in reversed(all_needs):
             _install_requirements(project, needs, setup)
         _install_missing(runner, setup)
         # Last, or a package that depends on this one would bring its copy from the index.
-        for needs in all_needs:
-            _install_itself(project, needs, setup)
+        _install_own_packages(project, setup)
         if runner and setup.python().packages.get("pytest") != earlier_pytest:
             _fit_pytest_to_its_plugins(setup)
 
     def add(self, old: Project, new: Project, setup: Setup, upgrade: bool) -> None:
-        before = set(_runner(old, setup) + _declared(old))
-        added = [text for text in dict.fromkeys(_runner(new, setup) + _declared(new)) if text not in before]
+        _import_new_packages(old, new, setup)
+        asked = _runner(new, setup) + _asked_for(new)
+        added = _without(asked, _runner(old, setup) + _asked_for(old)) + _without(_limits(new), _limits(old))
+        added = list(dict.fromkeys(added))
         if not added or not setup.python().version:
             return
         python = setup.python()
@@ -60,16 +65,15 @@ class Python(Ecosystem):
         allowed = unmet([text for text in added if text not in refused], python)
         if not upgrade:
             allowed = [text for text in allowed if name_of(text) not in python.packages]
-        # A lock file also pins what is not for the tests, or not for this system.
-        pins = {pin for needs in needs_of(new) for pin in locks.pins(new, needs.folder)}
-        named = {name_of(text) for text in allowed if text not in pins} | set(python.packages)
+        # Lock files and constraints also pin what is not for the tests, or not for this system.
+        named = {name_of(text) for text in unmet(asked, python)} | set(python.packages)
         allowed = [text.partition(";")[0] for text in allowed if name_of(text) in named]
         if allowed:
             setup.install_wheels(allowed)
 
     def versions(self, project: Project) -> dict[str, str]:
         asked: dict[str, list[str]] = {}
-        for text in _declared(project):
+        for text in _asked_for(project) + _limits(project):
             requirement = parse(text)
             if requirement:
                 asked.setdefault(name_of(text), []).append(str(requirement.specifier))
@@ -80,6 +84,9 @@ class Python(Ecosystem):
         for needs in needs_of(project):
             _prefer_the_tree(project, needs, setup)
             folders += [needs.folder, *needs.members]
+        if layout.suite_folders(project):
+            # A run in a project's folder still finds the modules that the projects share at the root.
+            setup.import_from(".")
         builds = compiled.builds_in(project, folders, setup)
         for folder in builds:
             _install_missing(compiled.build_requirements(project, folder), setup)
@@ -121,16 +128,27 @@ def _install_requirements(project: Project, needs: Needs, setup: Setup) -> None:
         _install_declared(project, needs, setup)
 
 
-def _install_itself(project: Project, needs: Needs, setup: Setup) -> None:
-    if needs.members:
-        setup.run(_pip(*(f"--editable=./{folder}" for folder in needs.members)))
-    if not _is_package(project, needs.folder):
+def _install_own_packages(project: Project, setup: Setup) -> None:
+    """Install the tree's packages. All at once, or pip would ask the index for one that another needs."""
+    all_needs = needs_of(project)
+    extras = {needs.folder: needs.extras for needs in all_needs}
+    folders = [needs.folder for needs in all_needs if _is_package(project, needs.folder)]
+    folders += [member for needs in all_needs for member in needs.members]
+    if not folders or not setup.python().version:
         return
-    if setup.python().version and needs.name not in setup.python().local:
-        extras = f"[{','.join(needs.extras)}]" if needs.extras else ""
+    folders = [folder for folder in dict.fromkeys(folders) if own_name(project, folder) not in setup.python().local]
+
+    def argument(folder: str, path: str) -> str:
+        named = f"[{','.join(extras[folder])}]" if extras.get(folder) else ""
         # An editable install of some compiled packages rebuilds on import, with tools that pip has thrown away.
-        option = "" if compiled.is_compiled(project, needs.folder) else "--editable="
-        setup.run(inside(needs.folder, _pip(f"{option}.{extras}")))
+        option = "" if compiled.is_compiled(project, folder) else "--editable="
+        return f"{option}{path}{named}"
+
+    if len(folders) == 1:
+        setup.run(inside(folders[0], _pip(argument(folders[0], "."))))
+    elif folders and not setup.run(_pip(*(argument(folder, f"./{folder}") for folder in folders)), optional=True):
+        for folder in folders:
+            setup.run(inside(folder, _pip("--no-deps", argument(folder, "."))))
 
 
 def _fit_pytest_to_its_plugins(setup: Setup) -> None:
@@ -153,14 +171,26 @@ def _prefer_the_tree(project: Project, needs: Needs, setup: Setup) -> None:
         setup.import_from(join(needs.folder, root))
 
 
+def _import_new_packages(old: Project, new: Project, setup: Setup) -> None:
+    """Let tests import a package that a change adds or moves. Installing it would run its code with the network."""
+    for needs in needs_of(new):
+        folder = needs.folder
+        # A colon would begin another entry of `PYTHONPATH`.
+        if folder != "." and ":" not in folder and _is_package(new, folder) and not _is_package(old, folder):
+            setup.import_from(join(folder, compiled.import_root(new, folder)))
+
+
 def _install_declared(project: Project, needs: Needs, setup: Setup) -> None:
     """Install everything at once. If that fails, install each part, since the tests may do without one."""
-    files = [f"--requirement={file}" for file in needs.files]
+    # pip takes a path such as `-e .` from the folder that it runs in.
+    lines = listed_in(project, needs.files).requirements
+    folder = needs.folder if any(members.folder_in(line, project, needs.folder) for line in lines) else "."
+    files = [f"--requirement={posixpath.relpath(file, folder)}" for file in needs.files]
     everything = _pip(*files, *needs.requirements)
     pins = locks.pins(project, needs.folder)
     if pins:
         everything += f" --constraint <(printf '%s\\n' {shlex.join(pins)})"
-    if setup.run(everything):
+    if setup.run(inside(folder, everything)):
         return
     missing = _missing(needs.all_requirements(project), setup)
     if len(missing) > 1 or pins:
@@ -183,18 +213,30 @@ def _runner(project: Project, setup: Setup) -> list[str]:
     """pytest and its plugins, if a check runs it, or may do so through `make` or a script."""
     checks = " ".join(setup.checks)
     has_another_runner = re.search(r"unittest|manage\.py|django|runtests", checks)
-    if "pytest" in checks or (suites.PYTEST in suites.test_commands(project) and not has_another_runner):
+    if "pytest" in checks or (suites.PYTEST in " ".join(suites.test_commands(project)) and not has_another_runner):
         return suites.pytest_packages(project)
     return []
 
 
-def _declared(project: Project) -> list[str]:
+def _asked_for(project: Project) -> list[str]:
     """Each line by which a tree asks for a package."""
     found = conda.pip_requirements(project)
     for needs in needs_of(project):
-        found += needs.all_requirements(project) + locks.pins(project, needs.folder)
-    # The requirements of an included file are there under that file's own name, or not for the tests.
-    return [text for text in dict.fromkeys(found) if not text.startswith(("-r", "-c"))]
+        found += needs.all_requirements(project)
+    return found
+
+
+def _limits(project: Project) -> list[str]:
+    """Each line by which a tree limits a package's version, without asking for that package."""
+    found = []
+    for needs in needs_of(project):
+        found += locks.pins(project, needs.folder) + listed_in(project, needs.files).constraints
+    return found
+
+
+def _without(lines: list[str], others: list[str]) -> list[str]:
+    known = set(others)
+    return [text for text in lines if text not in known]
 
 
 def _is_name_and_version(text: str) -> bool:

@@ -13,7 +13,7 @@ from git_bob.ecosystems import conda
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import Project, table
 from git_bob.ecosystems.python.locks import tool
-from git_bob.ecosystems.python.needs import ini
+from git_bob.ecosystems.python.manifests import ini
 
 
 def required(project: Project, folder: str) -> SpecifierSet:

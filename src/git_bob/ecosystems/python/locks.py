@@ -6,6 +6,7 @@ from typing import Any
 
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import Project, inside, table
+from git_bob.ecosystems.python.members import workspace_of
 from git_bob.ecosystems.python.needs import Needs
 
 _PACKAGE_LISTS = {"uv.lock": "package", "poetry.lock": "package", "pdm.lock": "package", "pylock.toml": "packages"}
@@ -20,7 +21,8 @@ def install_locked(project: Project, needs: Needs, setup: Setup) -> bool:
     if not program:
         return False
     export = f'{shlex.join([program, *arguments])} >"$TMPDIR/locked.txt"'
-    return setup.run(inside(needs.folder, f'{export} && pip install --quiet -r "$TMPDIR/locked.txt"'), optional=True)
+    folder = workspace_of(project, needs.folder)
+    return setup.run(inside(folder, f'{export} && pip install --quiet -r "$TMPDIR/locked.txt"'), optional=True)
 
 
 def tool(setup: Setup, name: str, *plugins: str) -> str:
@@ -38,6 +40,7 @@ def tool(setup: Setup, name: str, *plugins: str) -> str:
 
 def pins(project: Project, folder: str) -> list[str]:
     """The names and versions in a lock file, and nothing else of it."""
+    folder = workspace_of(project, folder)
     for lock, key in _PACKAGE_LISTS.items():
         listed = project.data(folder, lock).get(key)
         if not isinstance(listed, list):
@@ -61,10 +64,13 @@ def _export(project: Project, needs: Needs) -> tuple[list[str], list[str]]:
     pyproject = project.data(folder, "pyproject.toml")
     declared = table(pyproject, "project", "optional-dependencies") or table(pyproject, "tool", "poetry", "extras")
     extras = [name for name in needs.extras if name in declared]
-    if project.has(folder, "uv.lock"):
+    workspace = workspace_of(project, folder)
+    if project.has(workspace, "uv.lock"):
         options = [f"--extra={name}" for name in extras] + [f"--group={name}" for name in needs.groups]
         if needs.groups:
             options.append("--no-default-groups")
+        if workspace != folder:
+            options.append(f"--package={needs.name}")
         return ["uv"], ["export", "--quiet", "--frozen", "--no-hashes", "--no-emit-project", *options]
     if project.has(folder, "poetry.lock") or table(pyproject, "tool", "poetry", "dependencies"):
         options = [f"--extras={name}" for name in extras] + [f"--with={name}" for name in needs.groups]

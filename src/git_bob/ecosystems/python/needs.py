@@ -1,6 +1,5 @@
 """What a Python project declares that it and its tests need."""
 
-import configparser
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,14 +8,12 @@ from typing import Any
 
 from packaging.dependency_groups import resolve_dependency_groups
 
-from git_bob.ecosystems.project import Project, is_ours, join, strings, table
-from git_bob.ecosystems.python import workflows
+from git_bob.ecosystems.project import Project, join, strings, table
+from git_bob.ecosystems.python import layout, members, workflows
 from git_bob.ecosystems.python.imports import TestImports, companions, imports_of_tests
-from git_bob.ecosystems.python.requirements import lines_of, name_of, parse
+from git_bob.ecosystems.python.manifests import ini, own_name
+from git_bob.ecosystems.python.requirements import constrained, lines_of, listed_in, name_of, parse
 from git_bob.ecosystems.python.setup_script import stated_in
-
-MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile")
-MAX_REMEMBERED_TREES = 16
 
 _TEST_GROUP = re.compile(r"(?i)(?:unit[-_]?)?test(?:s|ing)?")
 _DEVELOPMENT_GROUP = re.compile(r"(?i)dev(?:el|elop|elopment)?")
@@ -43,34 +40,29 @@ class Needs:
     groups: list[str] = field(default_factory=list)
 
     def all_requirements(self, project: Project) -> list[str]:
-        """The requirements, with those in the files."""
-        in_files = [line for file in self.files for line in lines_of(project.text(file))]
-        return [*self.requirements, *in_files]
+        """The requirements, with those in the files, and with the limits that constraints set on them."""
+        listed = listed_in(project, self.files)
+        requirements = [*self.requirements, *listed.requirements]
+        return list(dict.fromkeys(requirements + constrained(requirements, listed.constraints)))
 
 
-@lru_cache(maxsize=MAX_REMEMBERED_TREES)
+@lru_cache(maxsize=layout.MAX_REMEMBERED_TREES)
 def needs_of(project: Project) -> list[Needs]:
     """The needs of each Python project in a tree. Reading its tests is slow, so all callers share one result."""
-    folders = [folder for folder in project.folders_with(*MANIFESTS) if folder not in ("docs", "doc")]
-    if not folders or all(_REQUIREMENTS_FILE.fullmatch(f"{folder}/requirements.txt") for folder in folders):
-        folders = ["."]
     imports = imports_of_tests(project)
-    return [_needs_in(project, folder, imports) for folder in folders]
-
-
-def ini(project: Project, *parts: str) -> dict[str, dict[str, str]]:
-    """The sections of a file such as `setup.cfg`. A broken one counts as empty."""
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    try:
-        parser.read_string(project.text(*parts))
-    except configparser.Error:
-        return {}
-    return {name: dict(parser[name]) for name in parser.sections()}
+    folders = list(layout.project_folders(project))
+    found = []
+    for folder in folders:
+        needs = _needs_in(project, folder, imports)
+        found.append(needs)
+        if len(folders) < layout.MAX_PROJECTS:
+            folders += [member for member in needs.members if member not in folders]
+    return found
 
 
 def _needs_in(project: Project, folder: str, imports: TestImports) -> Needs:
     pyproject = project.data(folder, "pyproject.toml")
-    needs = Needs(folder, _own_name(project, folder))
+    needs = Needs(folder, own_name(project, folder))
     prefix = "" if folder == "." else f"{folder}/"
     for path in project.matching(rf"^{re.escape(prefix)}.*req.*\.txt$", "req"):
         if _REQUIREMENTS_FILE.fullmatch(path.removeprefix(prefix)):
@@ -85,22 +77,13 @@ def _needs_in(project: Project, folder: str, imports: TestImports) -> Needs:
     needs.requirements += _names_in(table(pipfile, "packages") | table(pipfile, "dev-packages"))
     if folder == ".":
         _add_workflow(project, needs)
+    _add_paths(project, needs)
     _follow_extras(pyproject, needs)
     _add_imported(project, imports, needs)
     _set_members_apart(project, needs)
     needs.requirements = list(dict.fromkeys(filter(parse, needs.requirements)))
     needs.files = [file for file in dict.fromkeys(needs.files) if project.has(file)]
     return needs
-
-
-def _own_name(project: Project, folder: str) -> str:
-    pyproject = project.data(folder, "pyproject.toml")
-    name = table(pyproject, "project").get("name") or table(pyproject, "tool", "poetry").get("name")
-    name = name or table(ini(project, folder, "setup.cfg"), "metadata").get("name")
-    in_script = re.search(r"""\bname\s*=\s*["']([\w.-]+)["']""", project.text(folder, "setup.py"))
-    if not name and in_script:
-        name = in_script[1]
-    return name_of(str(name or ""))
 
 
 def _for_tests(names: Iterable[str]) -> list[str]:
@@ -119,6 +102,8 @@ def _add_pyproject(pyproject: dict[str, Any], needs: Needs) -> None:
     needs.requirements += strings(table(pyproject, "project").get("dependencies"))
     needs.extras += [name for name in extras if name in wanted]
     _add_groups(groups, wanted, needs)
+    in_files = table(pyproject, "tool", "setuptools", "dynamic", "dependencies").get("file")
+    needs.files += [join(needs.folder, file) for file in strings(in_files) + strings([in_files])]
 
 
 def _add_groups(groups: dict[str, Any], wanted: list[str], needs: Needs) -> None:
@@ -251,14 +236,20 @@ def _add_imported(project: Project, imports: TestImports, needs: Needs) -> None:
     needs.requirements += missing + [text for text in companions(missing, extras) if name_of(text) not in known]
 
 
-def _set_members_apart(project: Project, needs: Needs) -> None:
-    """Take out what uv gets from elsewhere than the index, where the same name may be a stranger's package."""
-    sources = table(project.data(needs.folder, "pyproject.toml"), "tool", "uv", "sources")
-    elsewhere = set(map(name_of, sources)) & set(map(name_of, needs.requirements))
-    if not elsewhere:
-        return
-    needs.requirements = [text for text in needs.requirements if name_of(text) not in elsewhere]
-    for path in filter(is_ours, project.matching(r"/pyproject\.toml$", "pyproject")):
-        folder = path.rpartition("/")[0]
-        if _own_name(project, folder) in elsewhere:
+def _add_paths(project: Project, needs: Needs) -> None:
+    """Add what requirements files name by its folder, as in `-e .[test]` or `-e libs/core`."""
+    for line in listed_in(project, needs.files).requirements:
+        folder = members.folder_in(line, project, needs.folder)
+        if folder == needs.folder:
+            needs.extras += re.findall(r"[\w.-]+", line.partition("[")[2].partition("]")[0])
+        elif folder:
             needs.members.append(folder)
+
+
+def _set_members_apart(project: Project, needs: Needs) -> None:
+    """Take out what comes from elsewhere than the index, where the same name may be a stranger's package."""
+    elsewhere = members.sources(project, needs.folder)
+    named = [elsewhere.get(name_of(text), "") for text in needs.requirements]
+    folders = [*needs.members, *named, *members.of_poetry(project, needs.folder)]
+    needs.members = [folder for folder in dict.fromkeys(folders) if folder not in ("", needs.folder)]
+    needs.requirements = [text for text in needs.requirements if name_of(text) not in elsewhere]
