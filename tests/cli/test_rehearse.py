@@ -7,6 +7,7 @@ import pytest
 from support.git import git
 from support.harness import FIX, FIXED, TEST
 from support.model import KEY, call, finish
+from support.packages import make_wheel
 
 pytestmark = pytest.mark.sandbox
 
@@ -52,6 +53,21 @@ def test_the_real_tests_judge_a_model_that_has_seen_neither_them_nor_the_fix(his
     assert "It returned too early." in run.model[0].text
     assert not any(word in run.results[0] for word in ("test_gcd", "Fix gcd", "Gadgets"))
     assert state(history) == before
+
+
+def test_a_commit_that_todays_packages_break_is_replayed_with_those_of_its_day(repo, branch, index):
+    for year, text in (("2020", ""), ("2024", "raise ImportError")):
+        wheel = make_wheel(index.folders[0], "tinylib", {"tinylib.py": text}, version=year)
+        index.uploaded[wheel.name] = f"{year}-01-01T00:00:00Z"
+    repo.commit({"requirements.txt": "tinylib\n", "conftest.py": "import tinylib\n"})
+    repo.commit({"gcd.py": FIXED, "test_gcd.py": TEST}, made=1_600_000_000)
+    repo.clone("--no-single-branch")
+    repo.model.play(FIX, finish())
+    run = repo.run("rehearse", "--model", "custom:scripted", env={"PATH": branch.env["PATH"]})
+    verdict, remark, trial = (" ".join(line.split()) for line in run.stdout.splitlines()[:3])
+    assert verdict.startswith("proven")
+    assert remark == "That is with the packages of 2020-09-13, after a miss with today's."
+    assert trial.startswith("Solved by the model")
 
 
 def test_the_total_cost_ends_a_rehearsal(history):

@@ -58,11 +58,12 @@ class Bare:
     def branches(self):
         return self.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
 
-    def commit(self, ref, files, message="Change", parent=None):
-        """Commit on top of a ref, or of `parent`. A content of None deletes the file."""
+    def commit(self, ref, files, message="Change", parent=None, made=None):
+        """Commit on top of a ref, or of `parent`. A content of None deletes the file. `made` is a Unix time."""
+        when = f"{made} +0000" if made else "now"
         ref = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
         parent = self.git("rev-parse", parent) if parent else self.tip(ref)
-        stream = [f"commit {ref}\ncommitter Tester <tester@example.invalid> now\n".encode(), _data(message.encode())]
+        stream = [f"commit {ref}\ncommitter Tester <tester@example.invalid> {when}\n".encode(), _data(message.encode())]
         stream += [f"from {parent}\n".encode()] if parent else []
         for path, content in files.items():
             name = b'"' + b"".join(b"\\%03o" % byte for byte in os.fsencode(path)) + b'"'
@@ -74,7 +75,9 @@ class Bare:
                 mode = {Executable: b"100755", Link: b"120000"}.get(type(content), b"100644")
                 data = content.encode() if isinstance(content, str) else content
                 stream += [b"M " + mode + b" inline " + name + b"\n", _data(data)]
-        self.git("fast-import", "--quiet", "--force", "--date-format=now", stdin=b"".join(stream))
+        self.git(
+            "fast-import", "--quiet", "--force", f"--date-format={'raw' if made else 'now'}", stdin=b"".join(stream)
+        )
         return self.tip(ref)
 
     def merge(self, branch, head, how):

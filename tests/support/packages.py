@@ -53,6 +53,8 @@ class Index(Server):
     def __init__(self, *folders):
         super().__init__()
         self.folders, self.requests = folders, []
+        # The time of each file's upload. Only the JSON form of an index gives those, so it is served if there are any.
+        self.uploaded = {}
         self.hooks.append(self.requests.append)
 
     def handle(self, request):
@@ -61,6 +63,13 @@ class Index(Server):
         if kind == "files":
             return Response(200, files[name].read_bytes(), {"Content-Type": "application/octet-stream"})
         fitting = [file for file in files if file.lower().startswith(f"{name.replace('-', '_')}-")]
+        if self.uploaded:
+            listed = [
+                {"filename": file, "url": f"/files/{file}", "hashes": {}, "upload-time": self.uploaded[file]}
+                for file in fitting
+            ]
+            page = json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": listed}).encode()
+            return Response(200, page, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
         links = "".join(f'<a href="/files/{file}">{file}</a>' for file in fitting)
         return Response(200 if fitting else 404, f"<!DOCTYPE html>{links}".encode(), {"Content-Type": "text/html"})
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from git_bob.checks.source.code import is_prose, language_of
@@ -15,11 +16,12 @@ MAX_FILES = 20
 
 @dataclass(frozen=True)
 class PastFix:
-    """A commit, with its one parent and its message."""
+    """A commit, with its one parent, its message and its time."""
 
     commit: str
     parent: str
     message: str
+    made: datetime
 
     @property
     def subject(self) -> str:
@@ -39,18 +41,18 @@ def past_fixes(checkout: Path) -> Iterator[PastFix]:
 
 
 def _fixes(checkout: Path, is_code: Callable[[str], bool]) -> Iterator[PastFix]:
-    options = ["--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01%H %P"]
+    options = ["--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01%ct %H %P"]
     listing = ask_checkout(checkout, "log", f"--max-count={MAX_SEARCHED_COMMITS}", *options, "HEAD", "--")
     for record in listing.split("\x01")[1:]:
         header, *paths = (field.strip("\n") for field in record.split("\0"))
-        commit, _, parent = header.partition(" ")
+        seconds, commit, parent = header.split(" ")
         code = list(filter(is_code, paths))
         source = [path for path in code if not looks_like_a_test(path)]
         if not parent or not source or len(paths) > MAX_FILES:
             continue
         if len(source) < len(code) or _adds_a_rust_test(checkout, commit, source):
             message = ask_checkout(checkout, "log", "-1", "--no-show-signature", "--format=%B", commit)
-            yield PastFix(commit, parent, message)
+            yield PastFix(commit, parent, message, datetime.fromtimestamp(int(seconds), UTC))
 
 
 def _adds_a_rust_test(checkout: Path, commit: str, source: list[str]) -> bool:

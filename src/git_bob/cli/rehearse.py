@@ -84,6 +84,9 @@ def _lines(item: Replay) -> list[str]:
     lines = [f"{item.verdict:<10}  {_name(item.fix)} ({duration(item.seconds)})"]
     if item.cause:
         lines.append(f"{'':<10}  {one_line(item.cause, 600)}")
+    if item.packages_before:
+        day = item.packages_before.date()
+        lines.append(f"{'':<10}  That is with the packages of {day}, after a miss with today's.")
     if item.trial:
         ending = "Solved" if item.trial.solved else "Not solved"
         spent = f"{_price([item.trial])} in {duration(item.trial.seconds)}"
@@ -108,6 +111,8 @@ def _as_json(replays: list[Replay], stopped: str) -> dict[str, Any]:
     commits = []
     for item in replays:
         entry = {"commit": item.fix.commit, "subject": item.fix.subject, "verdict": item.verdict, "cause": item.cause}
+        if item.packages_before:
+            entry["packages_before"] = item.packages_before.isoformat()
         commits.append(entry | {"seconds": item.seconds, "model": asdict(item.trial) if item.trial else None})
     trials = _trials(replays)
     return {

@@ -1,10 +1,12 @@
 """Replaying one past fix from its parent: the verdict on the real fix, and a model's attempt at it."""
 
+import re
 import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from git_bob.briefing.tags import untrusted
@@ -17,6 +19,7 @@ from git_bob.cli.past_fixes import PastFix
 from git_bob.cli.wiring import new_job
 from git_bob.core.errors import BobError
 from git_bob.core.forge import Remote
+from git_bob.core.log import log
 from git_bob.core.markdown import code
 from git_bob.core.redact import redact
 from git_bob.core.text import error_line, some
@@ -28,10 +31,12 @@ from git_bob.publish.lead import lead
 from git_bob.triggers.attempts import propose
 from git_bob.triggers.equipment import workbench_for
 from git_bob.triggers.job import Job
-from git_bob.workbench import Revision
+from git_bob.workbench import Revision, Workbench
 from git_bob.workspace.rules import Rules
 
 SHOWN_BY_TESTS = (Verdict.PROVEN, Verdict.TESTED)
+# A younger commit has met today's packages.
+MIN_AGE_FOR_OLD_PACKAGES = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -55,31 +60,57 @@ class Trial:
 
 @dataclass(frozen=True)
 class Replay:
-    """The verdict on a real fix. `cause` says why it is not `proven`."""
+    """The verdict on a real fix. `cause` says why it is not `proven`.
+
+    `packages_before` is set if the verdict was reached with the packages of that time.
+    """
 
     fix: PastFix
     verdict: Verdict
     cause: str
     seconds: float
     trial: Trial | None = None
+    packages_before: datetime | None = None
+    may_need_old_packages: bool = False
 
 
 def replay(checkout: Path, rules: Rules, fix: PastFix, contender: Contender | None) -> Replay:
-    """Judge a real fix. If its tests can judge another, let the contender try."""
-    began = time.monotonic()
+    """Judge a real fix. If its tests can judge another, let the contender try.
+
+    That today's packages break an old commit says nothing of the next one, so a miss gets those of its own day too.
+    """
     rules = replace(rules, commit=fix.parent)
+    first = _replay(checkout, rules, fix, contender)
+    if not first.may_need_old_packages:
+        return first
+    log.info("Again, with the packages of %s", fix.made.date())
+    second = _replay(checkout, replace(rules, packages_before=fix.made), fix, contender)
+    kept = first if second.verdict.blocks_a_merge else replace(second, packages_before=fix.made)
+    return replace(kept, seconds=first.seconds + second.seconds)
+
+
+def _replay(checkout: Path, rules: Rules, fix: PastFix, contender: Contender | None) -> Replay:
+    began = time.monotonic()
     with _job_for(fix, checkout, rules) as job:
         try:
-            checks = workbench_for(job, Revision(job.store.pin(fix.parent))).checks
-            evidence = checks.gather(fix.parent, job.store.pin(fix.commit))
+            bench = workbench_for(job, Revision(job.store.pin(fix.parent)))
+            evidence = bench.checks.gather(fix.parent, job.store.pin(fix.commit))
         except BobError as error:
             return Replay(fix, Verdict.UNVERIFIED, str(error), time.monotonic() - began)
         verdict = judge(evidence)
         cause = "" if verdict is Verdict.PROVEN else _cause(evidence, job.notes)
         judged = Replay(fix, verdict, cause, time.monotonic() - began)
+        if verdict.blocks_a_merge:
+            return replace(judged, may_need_old_packages=_may_need_old_packages(fix, bench, evidence))
         if contender is None or verdict not in SHOWN_BY_TESTS:
             return judged
-        return replace(judged, trial=_try(job, checks, fix, contender))
+        return replace(judged, trial=_try(job, bench.checks, fix, contender))
+
+
+def _may_need_old_packages(fix: PastFix, bench: Workbench, evidence: Evidence) -> bool:
+    is_old = datetime.now(UTC) - fix.made > MIN_AGE_FOR_OLD_PACKAGES
+    takes_a_date = any(re.search(r"\b(?:pip3?|uv|npm)\b", command) for command in bench.preparer.commands_run)
+    return is_old and takes_a_date and not any(check.after.timed_out for check in evidence.checks)
 
 
 def _cause(evidence: Evidence, notes: Iterable[str]) -> str:

@@ -21,9 +21,10 @@ from git_bob.environment.state import Environment
 # packages stay out, or its old setuptools would win over the one that the project asks for.
 _CREATE = """
 import pathlib, shlex, site, sys, sysconfig, venv
-target, spare = map(pathlib.Path, sys.argv[1:])
+target, spare = map(pathlib.Path, sys.argv[1:3])
 venv.create(target, clear=True, symlinks=True)
-folders = [*([site.getusersitepackages()] if site.ENABLE_USER_SITE else []), *site.getsitepackages(), str(spare)]
+folders = [*([site.getusersitepackages()] if site.ENABLE_USER_SITE else []), *site.getsitepackages()]
+folders.insert(0 if "--spare-first" in sys.argv else len(folders), str(spare))
 isolated = "'pip-build-env-' in os.environ.get('PYTHONPATH', '')"
 lines = [f"import os, site; {isolated} or site.addsitedir({folder!r})\\n" for folder in folders]
 (next(target.glob("lib/*/site-packages")) / "zz_inherited.pth").write_text("".join(lines))
@@ -103,8 +104,11 @@ def create(site: Site, environment: Environment, interpreter: str) -> None:
             (spare / "pip").symlink_to(Path(pip.origin).parent)
     elif interpreter == "python3":
         return
-    command = shlex.join([interpreter, "-c", _CREATE, str(environment.python.parent.parent), str(spare)])
-    ran, _ = site.run_aside(command, Access.WRITE)
+    command = [interpreter, "-c", _CREATE, str(environment.python.parent.parent), str(spare)]
+    if environment.packages_before:
+        # The machine's pip may be older than 26, and would pass over that date.
+        command.append("--spare-first")
+    ran, _ = site.run_aside(shlex.join(command), Access.WRITE)
     if not ran.passed:
         log.info("No Python environment could be made for this run: %s", ran.output)
     environment.base_python = environment.python.resolve()

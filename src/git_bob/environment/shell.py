@@ -46,7 +46,8 @@ class Shell:
         notes.add(missing)
 
         folder = Path(tempfile.mkdtemp(dir=repository.scratch, prefix="set-up-"))
-        self.environment = Environment(folder / "environment", project_venv(repository.checkout, tree))
+        venv = project_venv(repository.checkout, tree)
+        self.environment = Environment(folder / "environment", venv, repository.rules.packages_before)
         # There are none until the set-up is over.
         self.builds: Builds | None = None
         # A submodule comes whole, so it could hold a hidden file.

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from git_bob.core.caches import DEPENDENCY_FOLDERS, is_artifact, is_cache
@@ -15,6 +16,7 @@ MAX_PRODUCT_SIZE = 500_000_000
 
 # Builds write to these, so they cannot be handed on read-only.
 _WORKING_CACHES = {".cache/go-build", ".cache/pip", ".cache/uv", ".cache/matplotlib", ".npm/_logs", ".npm/_cacache"}
+_DATE_LIMITS = ("PIP_UPLOADED_PRIOR_TO", "UV_EXCLUDE_NEWER", "NPM_CONFIG_BEFORE")
 
 
 @dataclass
@@ -27,6 +29,8 @@ class Environment:
 
     folder: Path
     venv: Path | None = None
+    # No package that was published later is installed.
+    packages_before: datetime | None = None
     mounts: dict[Path, Path] = field(default_factory=dict)
     products: frozenset[Path] = frozenset()
     # The interpreter below the job's Python environment. No wheel can have replaced it.
@@ -85,6 +89,8 @@ class Environment:
         if self.venv:
             venvs.append(self.venv)
         variables = dict(self.own_variables)
+        if self.packages_before:
+            variables |= dict.fromkeys(_DATE_LIMITS, self.packages_before.isoformat())
         if venvs:
             variables["VIRTUAL_ENV"] = str(venvs[0])
         folders = [venv / "bin" for venv in venvs] + self.program_folders

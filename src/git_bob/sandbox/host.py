@@ -41,6 +41,8 @@ _FIXED = {
     "PAGER": "cat",
     "GIT_PAGER": "cat",
     "MPLBACKEND": "Agg",
+    # Idle threads of OpenBLAS spin, and would take the cores from the other side's run.
+    "OPENBLAS_THREAD_TIMEOUT": "4",
     "PYTHONUNBUFFERED": "1",
     # Python trusts bytecode by size and second, so a quick edit of the same length would run the old code.
     "PYTHONDONTWRITEBYTECODE": "1",

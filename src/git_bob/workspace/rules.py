@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 
@@ -36,6 +37,8 @@ class Rules:
     guides: Guides = field(default_factory=Guides, compare=False)
     # What people should know about how these files were read.
     remarks: tuple[str, ...] = ()
+    # For the replay of an old commit: no package that was published later is installed.
+    packages_before: datetime | None = None
 
     def with_limits(self, limits: Limits) -> "Rules":
         """Give the same rules with other limits."""
