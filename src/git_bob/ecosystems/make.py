@@ -1,17 +1,20 @@
-"""A Makefile's own test target."""
+"""A Makefile's own test target, also where `configure` or autotools make the Makefile."""
 
 import re
 
 from git_bob.ecosystems import linters
 from git_bob.ecosystems.base import Ecosystem
-from git_bob.ecosystems.makefile import rules_from
+from git_bob.ecosystems.cmake import enables_tests
+from git_bob.ecosystems.makefile import MAKEFILES, assignments_in, rules_from
+from git_bob.ecosystems.meson import Meson
 from git_bob.ecosystems.project import Project
 from git_bob.ecosystems.python.suites import test_commands
 
 # Only the best known, since a target that is taken for linting does not run at all.
 _LINTERS = linters.PYTHON | {"eslint", "prettier", "golangci-lint"}
 _LINTER = re.compile(rf"(?:uv run |poetry run |python3? -m )?(?:{'|'.join(_LINTERS)})(?!\S)")
-_PYTHON_RUNNER = r"pytest|tox|manage\.py test|runtests\.py"
+_PYTHON_RUNNER = r"py\.?test|tox|manage\.py test|runtests\.py"
+_INCLUDED = re.compile(r"(?m)^-?include +([\w./-]+)\s*$")
 # What a rule runs, and the files by which another ecosystem runs the same tests.
 _WRAPPED = {
     r"p?npm|yarn": r"^package\.json$",
@@ -29,14 +32,49 @@ class Make(Ecosystem):
     """Projects whose Makefile has a target `test` or `check`."""
 
     def recognise(self, project: Project) -> bool:
-        return project.has("Makefile")
+        return any(map(project.has, MAKEFILES))
 
     def test(self, project: Project) -> list[str]:
-        for target in ("test", "check"):
-            recipes = [rule.recipe.strip() for rule in rules_from([target], project.text("Makefile"))]
-            if recipes:
-                return [f"make {target}"] if _adds_tests(recipes, project) else []
-        return []
+        configure = _configure(project)
+        if configure and _has_automake_tests(project):
+            return [f'{configure} && make -j"$(getconf _NPROCESSORS_ONLN)" && make check']
+        target = _test_target(project.text("Makefile.in"), project)
+        if configure and target:
+            return [f"{configure} && make && make {target}"]
+        # Where `make` looks for its file, in that order.
+        makefile = project.text("GNUmakefile") or project.text("makefile") or project.text("Makefile")
+        target = _test_target(makefile, project)
+        if not target:
+            return []
+        if configure and not all(map(project.has, _INCLUDED.findall(makefile))):
+            return [f"{configure} && make && make {target}"]
+        return [f"make {target}"]
+
+
+def _configure(project: Project) -> str:
+    """The command that configures a tree, unless that is a second way to build the same tests."""
+    if enables_tests(project) or Meson().recognise(project):
+        return ""
+    has_autoconf = project.has("configure.ac") or project.has("configure.in")
+    # Files that automake has made look out of date in a checkout, and then ask for its very version.
+    if has_autoconf and (project.has("Makefile.am") or not project.has("configure")):
+        return "autoreconf --force --install && ./configure"
+    return "./configure" if project.has("configure") else ""
+
+
+def _has_automake_tests(project: Project) -> bool:
+    if not project.has("Makefile.am"):
+        return False
+    texts = [project.text(path) for path in project.matching(r"\.am$", ".am")]
+    return any(assignments_in(text, "TESTS") or rules_from(["check-local"], text) for text in texts)
+
+
+def _test_target(makefile: str, project: Project) -> str:
+    for target in ("test", "check"):
+        recipes = [rule.recipe.strip() for rule in rules_from([target], makefile)]
+        if recipes:
+            return target if _adds_tests(recipes, project) else ""
+    return ""
 
 
 def _adds_tests(recipes: list[str], project: Project) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+MAKEFILES = ("Makefile.am", "Makefile.in", "GNUmakefile", "makefile", "Makefile")
+
 _RULE = (
     r"(?m)^(?P<target>{})\s*:(?!=)(?P<prerequisites>(?:\\\n|[^#\n])*).*"
     # Comments and empty lines do not end a recipe.
@@ -32,6 +34,11 @@ def rules_in(makefile: str, targets: str) -> list[Rule]:
         prerequisites = match["prerequisites"].replace("\\\n", " ").split()
         rules.append(Rule(match["target"], prerequisites, recipe, *match.span()))
     return rules
+
+
+def assignments_in(makefile: str, variables: str) -> list[re.Match[str]]:
+    """The statements that set or extend a variable whose `name` matches a regular expression."""
+    return list(re.finditer(rf"(?m)^(?P<name>{variables})[ \t]*[:?+]?=(?:\\\r?\n|.)*", makefile))
 
 
 def targets_in(command: str) -> list[str]:
