@@ -77,6 +77,11 @@ def test_the_linters_among_a_commands_steps(command, files, linters):
         ("npm test", package(test="npm run build", build="node a.js"), set()),
         ("make test", {"Makefile": "test: unit all\nunit:\n\tnode a.js\nall:\n\tnode b.js\n"}, {"a.js"}),
         ("make test", {"Makefile": "test: x\n\t$(MAKE) y\nx:\n\tnode b.js >$@\ny:\n\tnode a.js\n"}, {"a.js"}),
+        ("npm test", package(test="npm run check-build", **{"check-build": "node verifyBuild.js"}), {"verifyBuild.js"}),
+        ("npm test", package(test="npm run build-tests", **{"build-tests": "node a.js"}), set()),
+        ("npm test", package(test="npm run unit", unit="./a.js"), {"a.js"}),
+        ("make test", {"Makefile": "test: x\nx: out\n\tnode a.js $<\n\tsh bin/smoke.sh\n"}, {"a.js", "bin/smoke.sh"}),
+        ("./configure && make check", {"Makefile.in": "check:\n\t./configure\n\tnode a.js\n"}, {"a.js"}),
         ("pytest", package(test="node a.js"), set()),
         ("npm test", package(test="node a.js", **{"test:other": "node b.js"}), {"a.js"}),
         ("npm test", {"package.json": '{"bin": "./a.js", "scripts": {"test": "node a.js"}}'}, set()),
@@ -84,7 +89,7 @@ def test_the_linters_among_a_commands_steps(command, files, linters):
     ],
 )
 def test_the_programs_of_inner_steps_belong_to_the_tests(command, files, programs):
-    files |= dict.fromkeys(["a.js", "b.js", "build.js", "bin/b.js"], "")
+    files |= dict.fromkeys(["a.js", "b.js", "build.js", "bin/b.js", "verifyBuild.js", "bin/smoke.sh", "configure"], "")
     assert Parts(command, Files(files)).programs() == programs
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from git_bob.checks import hunks, inspection, reruns, rivals
+from git_bob.checks import build_settings, hunks, inspection, reruns, rivals
 from git_bob.checks.cautions import cautions
 from git_bob.checks.comparison import Comparison
 from git_bob.checks.evidence import Check, Evidence, Finding
@@ -179,6 +179,7 @@ class Checker:
         understood = []
         for finding in reruns.confirmed(self.runs, suite, findings):
             explained = failures.understood(finding) if finding.kind is Kind.PROVES else finding
+            explained = build_settings.discounted(self.runs, split, suite, explained)
             understood.append(inspection.inspected(self.runs, split, tripwires, explained))
         return with_successors(split, understood)
 

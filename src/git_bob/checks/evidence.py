@@ -10,6 +10,7 @@ from git_bob.core.documents import Comparison, Preview
 # Notes of a finding.
 IN_ORDER = "it ends so only in the suite's order"
 STILL_RED = "it was rewritten, and its old form fails on both sides"
+OTHER_BUILD = "the change to how it is built or run is enough to make it pass"
 NOT_REACHED = "it is still there, and the command failed without getting to it"
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import accumulate
 
-from git_bob.checks.evidence import STILL_RED, Check, Evidence, Finding
+from git_bob.checks.evidence import OTHER_BUILD, STILL_RED, Check, Evidence, Finding
 from git_bob.checks.results import COMMAND, NO_TESTS
 from git_bob.checks.rules import Kind
 from git_bob.checks.stoppages import apart_from_stoppages, stoppages
@@ -175,6 +175,12 @@ def _what_shows(evidence: Evidence) -> str:
     if inspecting:
         verb = "inspects" if len(inspecting) == 1 else "inspect"
         return f"{names(inspecting)} only {verb} the changed text, which proves nothing."
+    rebuilt = [finding for finding in passing if finding.note == OTHER_BUILD]
+    if rebuilt:
+        return (
+            f"The change to what is built or run is enough to make {names(rebuilt)} pass. "
+            "That proves nothing, since an exit code does not say which tests ran."
+        )
     if passing:
         verb = "passes" if len(passing) == 1 else "pass"
         return f"{names(passing)} {verb} on the old source too, which proves nothing."

@@ -8,7 +8,7 @@ from git_bob.checks.files import Files
 from git_bob.checks.source.code import language_of
 from git_bob.checks.source.inner import builds
 from git_bob.ecosystems import linters, npm
-from git_bob.ecosystems.makefile import rules_from, targets_in
+from git_bob.ecosystems.makefile import MAKEFILES, rules_from, targets_in
 
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|(?:ba|z)?sh|Rscript|julia|ruby|perl|php|lua|tsx|source|\.)")
 _SEPARATORS = {";", "&&", "||", "|", "(", "then", "do"}
@@ -49,7 +49,7 @@ def scripts_in(command: str, files: Files) -> set[str]:
 
 
 def started_by(lines: list[str], folder: PurePosixPath, files: Files) -> set[str]:
-    """The files that some lines start as programs, when they begin in a folder."""
+    """The files that some lines start as programs, when they begin in a folder. `configure` belongs to the build."""
     scripts = set()
     for program in programs_in("\n".join(lines)):
         if program[0] == "cd" and program[1:]:
@@ -57,7 +57,7 @@ def started_by(lines: list[str], folder: PurePosixPath, files: Files) -> set[str
         operands = [word for word in program[1:] if not word.startswith("-")]
         started = operands[:1] if _INTERPRETER.fullmatch(program[0]) and "-m" not in program else program[:1]
         scripts |= {str(folder / word) for word in started} & files.paths
-    return scripts
+    return {script for script in scripts if PurePosixPath(script).name != "configure"}
 
 
 def named_by(command: str, files: Files) -> list[str]:
@@ -107,10 +107,15 @@ def _lines_for(command: str, folder: PurePosixPath, files: Files, hooks: bool) -
         names = npm.with_hooks(call["name"]) if hooks else [call["name"]]
         lines += [scripts[name] for name in names if name in scripts]
     targets = targets_in(command)
-    for rule in rules_from(targets, files.text(str(folder / "Makefile")), stop_at=builds):
+    for rule in rules_from(targets, makefile_in(folder, files), stop_at=builds):
         if hooks or rule.target in targets:
             lines += rule.recipe.splitlines()
     return lines
+
+
+def makefile_in(folder: PurePosixPath, files: Files) -> str:
+    """The text of a folder's Makefile, and of the files that it is made from."""
+    return "\n".join(files.text(str(folder / name)) for name in MAKEFILES)
 
 
 def folder_of(command: str) -> PurePosixPath:

@@ -13,7 +13,7 @@ from git_bob.checks.source.code import JAVASCRIPT, end_of_brackets, language_of,
 from git_bob.checks.source.inner import builds, scripts_from
 from git_bob.core.syntax import parse_python
 from git_bob.ecosystems import npm
-from git_bob.ecosystems.makefile import rules_from, rules_in
+from git_bob.ecosystems.makefile import MAKEFILES, assignments_in, rules_from, rules_in
 
 _TABLE = r"(?ms)^(\[\[?(?:{})\]\]?)[ \t\r]*(?:#[^\n]*)?$.*?(?=^\[|\Z)"
 _SETTINGS = {
@@ -22,8 +22,10 @@ _SETTINGS = {
     "Cargo.toml": _TABLE.format(r"test|dev-dependencies[\w.-]*"),
     "CMakeLists.txt": r"(?mi)^(?=\w*test|\w+\s*\([^()]*test)(\w+)\s*\((?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
 }
-_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _TEST_TARGETS = r"(?:test|check)[\w-]*"
+_LISTS_OF_TESTS = r"(?:\w+_)?TESTS|TEST_(?:PROG(?:RAM)?S|BINS|SCRIPTS|TARGETS)|check_(?:PROGRAMS|SCRIPTS)"
+# What automake builds a test from.
+_PARTS_OF_A_TEST = r"(?:\w+_)?(?:tests?|check)\w*_(?:SOURCES|LDADD|C(?:PP|XX)?FLAGS)"
 _RUST_TEST = re.compile(r"(?m)(?:^[ \t]*#\[.*\]\s*\n)*^[ \t]*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _RUST_ITEM = re.compile(
     r"(?m)^((?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\]\s*\n)*[ \t]*(?:pub(?:\([^)]*\))? )?(?:(?:const|async|unsafe) )*"
@@ -35,7 +37,7 @@ _NODE_TEST_KEYS = ("jest", "mocha", "ava", "vitest")
 
 @dataclass(frozen=True)
 class Region:
-    """A part of a text. An `attached` one documents a definition, and means nothing without it."""
+    """A part of a text. An `attached` one, such as a docstring, means nothing out of its place."""
 
     name: str
     start: int
@@ -50,7 +52,7 @@ def with_tests_of(path: str, code: str, tests: str, doctests: bool, functions: b
     """
     if PurePosixPath(path).name == "package.json":
         return _with_test_scripts(code, tests)
-    if PurePosixPath(path).name in _MAKEFILES:
+    if PurePosixPath(path).name in MAKEFILES:
         code = _with_inner_rules(code, tests)
     own = _numbered(regions(path, code, doctests, functions))
     wanted = _numbered(regions(path, tests, doctests, functions))
@@ -77,8 +79,8 @@ def regions(path: str, text: str, doctests: bool, functions: bool = False) -> li
     found: list[Region] = []
     if name in _SETTINGS:
         found += [Region(match[1], *match.span()) for match in re.finditer(_SETTINGS[name], text)]
-    elif name in _MAKEFILES:
-        found += [Region(rule.target, rule.start, rule.end) for rule in rules_in(text, _TEST_TARGETS)]
+    elif name in MAKEFILES:
+        found += _makefile_tests(name, text)
     elif language == "rust":
         found += _rust_tests(skeleton(path, text))
         found += _rust_docs(text) if doctests else []
@@ -103,6 +105,16 @@ def _numbered(found: list[Region]) -> dict[tuple[str, int], Region]:
         counts[region.name] = counts.get(region.name, 0) + 1
         numbered[region.name, counts[region.name]] = region
     return numbered
+
+
+def _makefile_tests(name: str, text: str) -> Iterator[Region]:
+    for rule in rules_in(text, _TEST_TARGETS):
+        yield Region(rule.target, rule.start, rule.end)
+    is_automake = name == "Makefile.am"
+    variables = f"{_LISTS_OF_TESTS}|{_PARTS_OF_A_TEST}" if is_automake else _LISTS_OF_TESTS
+    for assignment in assignments_in(text, variables):
+        # To `make` itself, a variable means something only in its place, before the rules that use it.
+        yield Region(f"{assignment['name']} =", *assignment.span(), attached=not is_automake)
 
 
 def _rust_tests(bare: str) -> Iterator[Region]:

@@ -54,6 +54,9 @@ _COMPILE_ERROR = re.compile(
     r"error TS\d+|\bTS\d{4}:|error\[E\d+\]|\.go:\d+:\d+: |\[build failed\]|undefined reference to|cannot find symbol"
     r"|COMPILATION ERROR|Compilation (?:failed|error)"
     r"|\.(?:c|cc|cpp|cxx|h|hpp|java|kt|cs|swift)[:(]\d+[:,]?\d*\)?:? (?:fatal )?error"
+    # A build that names a file which is not there.
+    r"|No rule to make target|Cannot find source file"
+    r"|\b(?:cc1\w*|g?cc|[cg]\+\+|clang\S*): (?:fatal )?error: .*[Nn]o such file"
 )
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)|([\w./@+-]+\.\w+):(\d+)')
 _DECLARED = re.compile(

@@ -55,7 +55,7 @@ class Split:
     @cached_property
     def old_tests_on_result(self) -> str:
         """The new source with the old tests."""
-        return self._mixed(self.result, self.base, [_undoing(change) for change in self.tests])
+        return self._mixed(self.result, self.base, [undoing(change) for change in self.tests])
 
     def tests_laid_over(self, other: "Split") -> str:
         """The source of another change to the same base, with this one's tests in the place of its own."""
@@ -275,5 +275,6 @@ def _is_file(change: Change) -> bool:
     return not {"120000", "160000"} & {change.mode, change.old_mode}
 
 
-def _undoing(change: Change) -> Change:
+def undoing(change: Change) -> Change:
+    """The change that takes another back."""
     return replace(change, mode=change.old_mode, old_mode=change.mode, blob=change.old_blob, old_blob=change.blob)

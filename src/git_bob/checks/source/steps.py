@@ -1,5 +1,6 @@
 """Taking apart a command that reports no single tests: its steps, and the programs that they start."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -7,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
-from git_bob.checks.source import inner
-from git_bob.checks.source.commands import folder_of, is_linter, programs_in, started_by
+from git_bob.checks.source import inner, manifest
+from git_bob.checks.source.commands import folder_of, is_linter, makefile_in, programs_in, started_by
 from git_bob.ecosystems import npm
 from git_bob.ecosystems.makefile import rules_from, targets_in, with_values
 from git_bob.ecosystems.project import inside
 
-_SOURCE_FOLDERS = {"src", "lib", "bin"}
+_SOURCE_FOLDERS = {"src", "lib"}
 _OWN_PROGRAMS = {"setup.py", "manage.py"}
 # As in `lint:js`, `runLinters` or `cpplint`, and not in `flint` or `splinter`.
 _NAME_OF_LINTING = re.compile(r"(?<![a-zA-Z])lint|Lint|LINT|[a-zA-Z]{2}lint(?![a-z])")
@@ -37,7 +38,7 @@ class Parts:
         self._folder = folder_of(command)
         self._command = command.removeprefix(inside(str(self._folder), ""))
         self._manifest = files.text(str(self._folder / "package.json"))
-        makefile = files.text(str(self._folder / "Makefile"))
+        makefile = makefile_in(self._folder, files)
         rules = rules_from(targets_in(command), makefile, stop_at=inner.builds)
         recipes = [with_values(rule.recipe.replace("\\\n", " "), makefile) for rule in rules]
         scripts = npm.scripts_of(self._manifest)
@@ -78,10 +79,12 @@ class Parts:
                 yield _step(folder, piece.strip(), name=" ".join(words[:2]))
 
     def _is_source(self, path: PurePosixPath) -> bool:
-        if inner.BUILDS.search(str(path)) or path.name in _OWN_PROGRAMS or _SOURCE_FOLDERS.intersection(path.parts):
+        if inner.names_a_build(str(path)) or path.name in _OWN_PROGRAMS or _SOURCE_FOLDERS.intersection(path.parts):
             return True
-        # As the package's `main` or `bin`.
-        return re.search(rf'"(?:\./)?{re.escape(path.name)}"', self._manifest) is not None
+        if "bin" in path.parts and not inner.names_a_test(path.name):
+            return True
+        offered = json.dumps(manifest.entry_points(self._manifest))
+        return re.search(rf'"(?:[\w./-]*/)?{re.escape(path.name)}"', offered) is not None
 
 
 def _step(folder: PurePosixPath, command: str, name: str) -> Step:
