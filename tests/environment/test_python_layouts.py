@@ -3,6 +3,7 @@
 import pytest
 
 from git_bob.ecosystems import Project
+from git_bob.ecosystems.python.interpreter import required_by_all
 from git_bob.ecosystems.python.needs import needs_of
 from git_bob.ecosystems.python.suites import pytest_packages
 from git_bob.ecosystems.registry import usual_checks
@@ -49,9 +50,33 @@ LAYOUTS = {
     "one without tests": ({"lib/setup.py": "", "tests/test_a.py": ""}, [PYTEST]),
     "a linter's settings at the root": (package("api") | {"pyproject.toml": "[tool.ruff]"}, run_in("api")),
     "a plugin in a project": (ROOT | package("plugin"), [f"{PYTEST} --ignore=plugin", *run_in("plugin")]),
-    "a project that chooses its tests": (
+    "a package beside the root's paths": (
         package("plugin") | ROOT | {"pytest.ini": "[pytest]\ntestpaths = tests"},
+        [f"{PYTEST} --ignore=plugin", *run_in("plugin")],
+    ),
+    "scripts beside the root's paths": (
+        ROOT | {"pytest.ini": "[pytest]\ntestpaths = tests", "x/requirements.txt": "", "x/test_x.py": ""},
         [PYTEST],
+    ),
+    "folders that the root leaves out by name": (
+        package("old/a")
+        | package("b")
+        | package("c")
+        | ROOT
+        | {
+            "pytest.ini": "[pytest]\nnorecursedirs = old\naddopts = --ignore ./b/",
+            "conftest.py": "collect_ignore = ['c']",
+        },
+        [PYTEST],
+    ),
+    "copies and benchmarks": (ROOT | package("extern/a") | package("benchmarks") | package("docs/ext"), [PYTEST]),
+    "names of test files for all": (
+        TWO | {"pytest.ini": "[pytest]\npython_files = test_*.py"},
+        run_in("libs/a", "libs/b"),
+    ),
+    "two modules of one name": (
+        package("a") | package("b") | {"a/src/app/x.py": "", "b/src/app/y.py": ""},
+        [f'cd {name} && PYTHONPATH="$PWD/src:$PYTHONPATH" {PYTEST}' for name in "ab"],
     ),
     "settings at the root for all": (DISTINCT | {"pyproject.toml": SETTINGS}, [PYTEST]),
     "fixtures at the root for all": (DISTINCT | {"conftest.py": ""}, [PYTEST]),
@@ -85,6 +110,32 @@ def test_where_the_tests_run(files, commands):
     assert usual_checks(project(files)) == commands
 
 
+CHANGES = {
+    "a project comes": (ROOT, ROOT | package("a"), [f"{PYTEST} --ignore=a", *run_in("a")]),
+    "a project moves": (
+        ROOT | package("a"),
+        ROOT | package("b"),
+        [f"{PYTEST} --ignore=a --ignore=b", f"mkdir -p -- a && cd a && {PYTEST}", *run_in("b")],
+    ),
+    "a clash of names ends": (
+        TWO | {"conftest.py": ""},
+        DISTINCT | {"conftest.py": ""},
+        [*run_in("libs/a", "libs/b"), f"{PYTEST} --ignore=libs/a --ignore=libs/b"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "commands"), CHANGES.values(), ids=CHANGES)
+def test_the_commands_suit_both_sides_of_a_change(old, new, commands):
+    assert usual_checks(project(old), project(new)) == commands
+
+
+def test_python_suits_each_project_that_agrees_with_those_before_it():
+    asked = {"a": ">=3.9", "b": ">=3.12", "c": "<3.8"}
+    tree = project({f"{name}/setup.py": f"setup(python_requires='{versions}')" for name, versions in asked.items()})
+    assert required_by_all(tree, list(asked)) == ">=3.9,>=3.12"
+
+
 def test_a_project_in_a_folder_gets_the_plugins_that_its_settings_need():
     assert pytest_packages(project(package("api", SETTINGS + 'addopts = "--cov"'))) == ["pytest", "pytest-cov"]
 
@@ -102,6 +153,10 @@ NEEDS = {
     "a neighbour is not asked of the index": (
         package("a", 'dependencies = ["B>=1", "x"]') | package("b"),
         {"a": (["x"], ["b"]), "b": ([], [])},
+    ),
+    "nor is a package in a folder that has no tests": (
+        {"setup.py": "setup(install_requires=['a'])", "backend/setup.py": "setup(name='a', install_requires=['x'])"},
+        {".": ([], ["backend"]), "backend": (["x"], [])},
     ),
     "nor is what the workspace takes from elsewhere": (
         {"pyproject.toml": WORKSPACE + '[tool.uv.sources]\nx = {git = "x"}'}

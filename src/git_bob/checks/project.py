@@ -120,10 +120,7 @@ class ProjectChecks:
     def _commands_of(self, *sources: str) -> list[str]:
         if self._preparer.checks is not None:
             return self._preparer.checks
-        found = []
-        for source in sources:
-            found += usual_checks(self._preparer.site.project(source))
-        return list(dict.fromkeys(found))
+        return usual_checks(*map(self._preparer.site.project, sources))
 
     def _make_ready(self, base: str, tree: str) -> str:
         """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""

@@ -8,6 +8,7 @@ from git_bob.core.log import log
 from git_bob.ecosystems.base import Ecosystem
 from git_bob.ecosystems.guarded import Guarded
 from git_bob.ecosystems.project import Project
+from git_bob.ecosystems.python.suites import shared_commands
 
 
 def ecosystems_of(project: Project) -> list[Ecosystem]:
@@ -15,9 +16,14 @@ def ecosystems_of(project: Project) -> list[Ecosystem]:
     return [ecosystem for ecosystem in _installed() if ecosystem.recognise(project)]
 
 
-def usual_checks(project: Project) -> list[str]:
-    """The test commands of a project whose settings name none."""
-    return [command for ecosystem in ecosystems_of(project) for command in ecosystem.test(project)]
+def usual_checks(*projects: Project) -> list[str]:
+    """The test commands of a project whose settings name none. Given several of its trees, they serve for all."""
+    commands = []
+    for project in projects:
+        for ecosystem in ecosystems_of(project):
+            commands += ecosystem.test(project)
+    shared = shared_commands(projects)
+    return list(dict.fromkeys(shared.get(command, command) for command in commands))
 
 
 @cache

@@ -22,15 +22,14 @@ class Python(Ecosystem):
         return any(path.endswith((".py", ".ipynb")) for path in project.paths) or bool(project.folders_with(*MANIFESTS))
 
     def provide(self, project: Project, setup: Setup) -> None:
-        all_needs = needs_of(project)
-        needs = next((needs for needs in all_needs if interpreter.required(project, needs.folder)), all_needs[0])
-        required = interpreter.required(project, needs.folder)
-        preferred = interpreter.preferred(project, needs.folder)
+        folders = [needs.folder for needs in needs_of(project)]
+        required = interpreter.required_by_all(project, folders)
+        preferred = interpreter.preferred(project, *folders)
         if not (required or preferred):
             return
         python = setup.python()
         wanted = required
-        if not _is_prepared(needs.all_requirements(project), setup):
+        if interpreter.can_be_met(required & preferred) and not _is_prepared(_declared(project), setup):
             wanted = required & preferred
         if not python.version or not wanted.contains(python.version, prereleases=True):
             interpreter.switch_to(wanted, setup)
@@ -40,6 +39,9 @@ class Python(Ecosystem):
 
     def install(self, project: Project, setup: Setup) -> None:
         all_needs = needs_of(project)
+        left_out = layout.all_project_folders(project)[layout.MAX_PROJECTS :]
+        if left_out:
+            setup.note(f"Only {layout.MAX_PROJECTS} Python projects are set up, and not {some(map(code, left_out))}.")
         runner = _runner(project, setup)
         earlier_pytest = setup.python().packages.get("pytest") if runner else None
         # Where two projects disagree on a version, the first one decides.
@@ -167,7 +169,9 @@ def _prefer_the_tree(project: Project, needs: Needs, setup: Setup) -> None:
     root = compiled.import_root(project, needs.folder)
     python = setup.python()
     is_a_release = needs.name in python.packages and needs.name not in python.local
-    if root == "src" or is_a_release:
+    # From the root, Python would take `core/` for an empty package, and not look for the installed `core/core/`.
+    is_hidden = needs.folder != "." and project.has(needs.folder, needs.folder, "__init__.py")
+    if root == "src" or is_a_release or is_hidden:
         setup.import_from(join(needs.folder, root))
 
 
@@ -220,7 +224,12 @@ def _runner(project: Project, setup: Setup) -> list[str]:
 
 def _asked_for(project: Project) -> list[str]:
     """Each line by which a tree asks for a package."""
-    found = conda.pip_requirements(project)
+    return conda.pip_requirements(project) + _declared(project)
+
+
+def _declared(project: Project) -> list[str]:
+    """The requirements of all projects in a tree."""
+    found = []
     for needs in needs_of(project):
         found += needs.all_requirements(project)
     return found

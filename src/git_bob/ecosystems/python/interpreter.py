@@ -36,9 +36,24 @@ def required(project: Project, folder: str) -> SpecifierSet:
         return SpecifierSet()
 
 
-def preferred(project: Project, folder: str) -> SpecifierSet:
-    """The minor version that `.python-version` names."""
-    text = project.text(folder, ".python-version") or project.text(".python-version")
+def required_by_all(project: Project, folders: list[str]) -> SpecifierSet:
+    """The versions that several projects can run on. One that contradicts those before it has no say."""
+    versions = required(project, folders[0])
+    for folder in folders[1:]:
+        narrower = versions & required(project, folder)
+        if can_be_met(narrower):
+            versions = narrower
+    return versions
+
+
+def can_be_met(versions: SpecifierSet) -> bool:
+    """Whether a range has room for a release of Python 3."""
+    return any(f"3.{minor}.{patch}" in versions for minor in range(30) for patch in range(30))
+
+
+def preferred(project: Project, *folders: str) -> SpecifierSet:
+    """The minor version that the first `.python-version` in some folders names, or else the root's."""
+    text = "\n".join(project.text(folder, ".python-version") for folder in (*folders, "."))
     named = re.search(r"(?m)^\s*(?:cpython-)?(3\.\d+)", text)
     return SpecifierSet(f"=={named[1]}.*" if named else "")
 

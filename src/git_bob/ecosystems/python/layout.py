@@ -7,36 +7,67 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from git_bob.ecosystems.project import Project, is_ours, join, strings, table
-from git_bob.ecosystems.python.manifests import MANIFESTS, has_only_tool_settings, pytest_settings
+from git_bob.ecosystems.python.manifests import MANIFESTS, has_only_tool_settings, own_name, pytest_settings
 
-MAX_PROJECTS = 20
+MAX_PROJECTS = 50
 MAX_DEPTH = 3
 MAX_REMEMBERED_TREES = 16
 MAX_READ_TESTS = 50
 
 PYTEST_FILES = r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$"
 
-# Their manifests belong to a sample, a template, the manual or the tests of the project around them.
-_NO_PROJECT = re.compile(r"(?:^|/)(?:docs?|tests?|testing|benchmarks?|demos?|samples?|templates?|\.[^/]+)(?:/|$)|\{")
+# Their manifests belong to a sample, a template, a copy, the manual or the tests of the project around them.
+_NO_PROJECT = re.compile(
+    r"(?:^|/)(?:docs?|tests?|testing|bench(?:marks?)?|demos?|samples?|tutorials?|templates?|data"
+    r"|_?vendor(?:ed)?|extern(?:als?)?|deps|subprojects|\.[^/]+)(?:/|$)|\{"
+)
 # They hold a `requirements.txt` of the project at the root.
 _HOLDS_REQUIREMENTS = re.compile(r"tests?|testing|envs?|ci|\.ci|dev|tools")
 
 
-@lru_cache(maxsize=MAX_REMEMBERED_TREES)
 def project_folders(project: Project) -> list[str]:
-    """The folder of each project, with the root first if it is one."""
+    """The folder of each project that is set up, with the root first if it is one."""
+    return all_project_folders(project)[:MAX_PROJECTS]
+
+
+@lru_cache(maxsize=MAX_REMEMBERED_TREES)
+def all_project_folders(project: Project) -> list[str]:
+    """The folder of each project, however many there are."""
     folders = [folder for folder in project.folders_with(*MANIFESTS) if folder not in ("docs", "doc")]
     if all(map(_HOLDS_REQUIREMENTS.fullmatch, folders)):
         folders = ["."]
     inner = _inner_folders(project)
     if has_only_tool_settings(project, "."):
         folders += [folder for folder in inner if folder.count("/") <= 1 or _tests_in(project, folder)]
-    elif not _chooses_its_tests(project):
-        # pytest would collect their tests from the root, too.
-        folders += [folder for folder in inner if _tests_in(project, folder)]
+    else:
+        folders += [folder for folder in inner if _tests_in(project, folder) and not _is_left_out(project, folder)]
     for folder in list(folders):
         folders += workspace_members(project, folder)
-    return list(dict.fromkeys(folders))[:MAX_PROJECTS]
+    return list(dict.fromkeys(folders))
+
+
+@lru_cache(maxsize=MAX_REMEMBERED_TREES)
+def package_folders(project: Project) -> dict[str, str]:
+    """The folder of each package that the tree holds, by its name."""
+    found: dict[str, str] = {}
+    for folder in all_project_folders(project) + _inner_folders(project):
+        found.setdefault(own_name(project, folder), folder)
+    found.pop("", None)
+    return found
+
+
+def shares_a_module_name(project: Project, folder: str) -> bool:
+    """Whether a project below the root has a package or module in `src` that another one has there, too."""
+    if folder == ".":
+        return False
+    others = [other for other in project_folders(project) if other != folder]
+    return any(_names_in_src(project, folder) & _names_in_src(project, other) for other in others)
+
+
+def _names_in_src(project: Project, folder: str) -> set[str]:
+    prefix = join(folder, "src") + "/"
+    paths = project.matching(rf"^{re.escape(prefix)}.*\.py$", prefix)
+    return {path.removeprefix(prefix).partition("/")[0] for path in paths} - {"__init__.py"}
 
 
 def workspace_members(project: Project, folder: str) -> list[str]:
@@ -89,11 +120,17 @@ def _tests_in(project: Project, folder: str) -> list[str]:
     return [path for path in paths if path.startswith(f"{folder}/")]
 
 
-def _chooses_its_tests(project: Project) -> bool:
-    """Whether the root tells pytest where to look, or where not to."""
+def _is_left_out(project: Project, folder: str) -> bool:
+    """Whether the project at the root keeps pytest from a folder: by name, or by `testpaths` if that is no package."""
     settings = pytest_settings(project, ".") or {}
-    options = " ".join(settings.get("addopts", [])) + project.text("conftest.py")
-    return bool({"testpaths", "norecursedirs"} & set(settings) or re.search("--ignore|collect_ignore", options))
+    globs = list(settings.get("norecursedirs", []))
+    globs += re.findall(r"--ignore(?:-glob)?[= ](\S+)", " ".join(settings.get("addopts", [])))
+    if "collect_ignore" in project.text("conftest.py"):
+        globs += re.findall(r"""["']([\w./*-]+)["']""", project.text("conftest.py"))
+    names = [folder, f"{folder}/", *folder.split("/"), *map(str, PurePosixPath(folder).parents[:-1])]
+    if any(fnmatchcase(name, join(glob.strip("\"'"))) for name in names for glob in globs):
+        return True
+    return "testpaths" in settings and not own_name(project, folder)
 
 
 def _is_run_from_the_root(project: Project, folder: str) -> bool:

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from git_bob.ecosystems.project import Project, is_ours, join, table
-from git_bob.ecosystems.python.layout import project_folders, workspace_members
+from git_bob.ecosystems.python.layout import package_folders, project_folders, workspace_members
 from git_bob.ecosystems.python.manifests import own_name
 from git_bob.ecosystems.python.requirements import name_of
 
@@ -29,9 +29,9 @@ def sources(project: Project, folder: str) -> dict[str, str]:
         for other in map(posixpath.dirname, filter(is_ours, project.named("pyproject.toml"))):
             if own_name(project, other) in found:
                 found[own_name(project, other)] = join(other)
-    for other in project_folders(project):
-        if other != folder and own_name(project, other):
-            found[own_name(project, other)] = other
+    for name, other in package_folders(project).items():
+        if other != folder:
+            found[name] = other
     return found
 
 

@@ -1,11 +1,16 @@
 """Which runner finds a project's tests, and what that runner needs."""
 
+import fnmatch
 import posixpath
 import re
 import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 from git_bob.ecosystems.project import Project, inside, is_ours, join
-from git_bob.ecosystems.python.layout import PYTEST_FILES, suite_folders
+from git_bob.ecosystems.python.layout import MAX_REMEMBERED_TREES, PYTEST_FILES, shares_a_module_name, suite_folders
+from git_bob.ecosystems.python.manifests import pytest_settings
 
 PYTEST = "python3 -m pytest -q"
 
@@ -21,33 +26,83 @@ _PLUGIN_OPTIONS = {
 }
 
 
+@dataclass(frozen=True)
+class _Suite:
+    """A runner, and the folder that it starts in."""
+
+    folder: str
+    runner: str
+
+    def command(self, others: Iterable[str]) -> str:
+        """The shell text. pytest leaves out the folders of other suites, which it would enter."""
+        runner = self.runner
+        if runner.endswith(PYTEST):
+            for other in _below(self.folder, others):
+                runner += " " + shlex.quote(f"--ignore={posixpath.relpath(other, self.folder)}")
+        return inside(self.folder, runner)
+
+
 def test_commands(project: Project) -> list[str]:
     """The commands that run the tests: one for each project that needs its own, and one for all other tests."""
+    return [suite.command(suite_folders(project)) for suite in _suites(project)]
+
+
+def shared_commands(projects: Sequence[Project]) -> dict[str, str]:
+    """For each command of some trees, one that suits them all. The last tree may have added or removed a project."""
+    folders = list(dict.fromkeys(folder for project in projects for folder in suite_folders(project)))
+    shared = {}
+    for project in projects:
+        for suite in _suites(project):
+            command = suite.command(folders)
+            is_gone = suite.folder in folders and not projects[-1].below(suite.folder).paths
+            if is_gone and suite.runner.endswith(PYTEST):
+                # Its tests then count as deleted. A failed `cd` would count as a broken check.
+                command = f"mkdir -p -- {shlex.quote(suite.folder)} && {command}"
+            shared[suite.command(suite_folders(project))] = command
+    return shared
+
+
+@lru_cache(maxsize=MAX_REMEMBERED_TREES)
+def _suites(project: Project) -> list[_Suite]:
     django = _django_command(project)
     if django:
-        return [django]
-    folders = suite_folders(project)
-    commands = []
-    for folder in [".", *folders]:
-        inner = [other for other in folders if folder == "." or other.startswith(f"{folder}/")]
-        ignored = [posixpath.relpath(other, folder) for other in inner]
-        commands.append(_command_in(folder, project.below(folder, without=inner), ignored))
-    return list(filter(None, commands))
+        return [_Suite(".", django)]
+    suites = [_suite_in(project, folder) for folder in [".", *suite_folders(project)]]
+    return [suite for suite in suites if suite.runner]
 
 
-def _command_in(folder: str, part: Project, ignored: list[str]) -> str:
-    """The command for the files of one folder, which make up `part`, or nothing."""
+def _suite_in(project: Project, folder: str) -> _Suite:
+    """What runs the tests of one folder, without those of the suites in it. It has no runner if there are none."""
+    inner = _below(folder, suite_folders(project))
+    part = project.below(folder, without=inner)
     django = _django_command(part)
     if django:
-        return inside(folder, django)
+        return _Suite(folder, django)
     site = _django_site(part)
     if site:
-        return inside(join(folder, site), "python3 manage.py test")
-    settings = _settings(part)
-    if part.matching(PYTEST_FILES, "test") or "python_files" in settings or (ignored and "--doctest" in settings):
-        return inside(folder, shlex.join([*PYTEST.split(), *(f"--ignore={other}" for other in ignored)]))
+        return _Suite(join(folder, site), "python3 manage.py test")
+    # All projects share one environment, in which the first package of a name hides the others.
+    own_first = 'PYTHONPATH="$PWD/src:$PYTHONPATH" ' if shares_a_module_name(project, folder) else ""
+    if _has_tests_for_pytest(part, bool(inner)):
+        return _Suite(folder, own_first + PYTEST)
     unittest = _unittest_command(part)
-    return inside(folder, unittest) if unittest else ""
+    return _Suite(folder, unittest and own_first + unittest)
+
+
+def _below(folder: str, others: Iterable[str]) -> list[str]:
+    return [other for other in others if folder == "." or other.startswith(f"{folder}/")]
+
+
+def _has_tests_for_pytest(part: Project, holds_suites: bool) -> bool:
+    if part.matching(PYTEST_FILES, "test"):
+        return True
+    if not holds_suites:
+        return "python_files" in _settings(part)
+    # The settings may be there only for the suites.
+    settings = pytest_settings(part, ".") or {}
+    if "--doctest" in " ".join(settings.get("addopts", [])):
+        return True
+    return any(fnmatch.filter(map(posixpath.basename, part.paths), glob) for glob in settings.get("python_files", []))
 
 
 def _unittest_command(project: Project) -> str:
