@@ -94,7 +94,7 @@ DECLARATIONS = {
             "pyproject.toml": '[tool.poetry]\npackage-mode = false\ngroup.dev.dependencies = {b = "2.0"}\n'
             'dependencies = {python = "^3.9", a = "^1", private = {git = "x"}}\n'
         },
-        ["a", "b==2.0"],
+        ["a>=1,<2", "b==2.0"],
     ),
     "hatch": ({"pyproject.toml": '[tool.hatch.envs.test]\ndependencies = ["a"]\n'}, ["a"]),
     "pdm": ({"pyproject.toml": '[tool.pdm.dev-dependencies]\ntest = ["a"]\nlint = ["b"]\n'}, ["a"]),

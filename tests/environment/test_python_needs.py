@@ -77,6 +77,60 @@ def test_includes_are_followed(files, requirements):
     assert requirements_of(files) == requirements
 
 
+SCRIPTS = {
+    "grown under a condition": "R = ['a', 'b']\nif old:\n    R += ['x']\n    R = R + ['y']\nsetup(install_requires=R)",
+    "grown for all": "R = []\nR += ['a']\nR.append('b')\nsetup(install_requires=R)",
+    "extended": "R: list = ['a']\nR.extend(('b',))\nsetup(install_requires=R)",
+    "a sum": "R = ['a']\nsetup(install_requires=R + ['b'] + computed())",
+    "beside what is computed": "R = ['a']\nB = 'b'\nsetup(install_requires=[*R, B, f'x=={v}'])",
+    "keywords from a dictionary": "K = dict(install_requires=['a'])\nK['install_requires'] += ['b']\nsetup(**K)",
+    "an extra that is set later": "E = {'io': ['a']}\nE['test'] = E['io'] + ['b']\nsetup(extras_require=E)",
+    "in a function": "def main():\n    R = ['a', 'b']\n    setup(install_requires=R)\nif __name__ == 'x':\n    main()",
+    "a list that doubles": "R = ['a', 'b']\n" + "R += R\nR = [*R, *R]\n" * 50 + "setup(install_requires=R)",
+}
+
+
+@pytest.mark.parametrize("script", SCRIPTS.values(), ids=SCRIPTS)
+def test_setup_py_is_read_without_running_it(script):
+    assert requirements_of({"setup.py": script}) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "requirements"),
+    [
+        ('"^1.2.3"', ["a>=1.2.3,<2"]),
+        ('"^0.3"', ["a>=0.3,<0.4"]),
+        ('"^0.0.3"', ["a>=0.0.3,<0.0.4"]),
+        ('"^0.0"', ["a>=0.0,<0.1"]),
+        ('"~1.2.3"', ["a>=1.2.3,<1.3"]),
+        ('"~1"', ["a>=1,<2"]),
+        ('"~=1.2"', ["a~=1.2"]),
+        ('"1.*"', ["a==1.*"]),
+        ('">= 1.2 <2, != 1.5"', ["a>=1.2,<2,!=1.5"]),
+        ('"*"', ["a"]),
+        ('"^1 || ^3"', ["a"]),
+        ('">=1.*"', ["a"]),
+        ('{version = "1", extras = ["x"], platform = "win32"}', ['a[x]==1; (sys_platform == "win32")']),
+        (
+            '[{version = "1", python = "<3.9"}, {version = "2", python = ">=3.9.1"}]',
+            ['a==1; (python_version < "3.9")', 'a==2; (python_full_version >= "3.9.1")'],
+        ),
+    ],
+)
+def test_poetrys_versions_in_pips_notation(wanted, requirements):
+    assert requirements_of({"pyproject.toml": f"[tool.poetry.dependencies]\na = {wanted}"}) == requirements
+
+
+def test_the_versions_that_all_projects_ask_for():
+    files = {
+        "a/requirements.txt": "-r more.txt\n-c limits.txt",
+        "a/more.txt": "x>=1",
+        "a/limits.txt": "y==2",
+        "b/pyproject.toml": '[tool.poetry.dependencies]\nz = "^3"',
+    }
+    assert Python().versions(project(files)) == {"x": ">=1", "y": "==2", "z": "<4,>=3"}
+
+
 @pytest.mark.parametrize(
     ("files", "commands"),
     [

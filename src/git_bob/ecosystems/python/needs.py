@@ -12,6 +12,7 @@ from git_bob.ecosystems.project import Project, join, strings, table
 from git_bob.ecosystems.python import layout, members, workflows
 from git_bob.ecosystems.python.imports import TestImports, companions, imports_of_tests
 from git_bob.ecosystems.python.manifests import ini, own_name
+from git_bob.ecosystems.python.poetry import requirements_in
 from git_bob.ecosystems.python.requirements import constrained, lines_of, listed_in, name_of, parse
 from git_bob.ecosystems.python.setup_script import stated_in
 
@@ -74,7 +75,7 @@ def _needs_in(project: Project, folder: str, imports: TestImports) -> Needs:
     _add_other_tools(table(pyproject, "tool"), needs)
     _add_setuptools(project, needs)
     pipfile = project.data(folder, "Pipfile")
-    needs.requirements += _names_in(table(pipfile, "packages") | table(pipfile, "dev-packages"))
+    needs.requirements += requirements_in(table(pipfile, "packages") | table(pipfile, "dev-packages"))
     if folder == ".":
         _add_workflow(project, needs)
     _add_paths(project, needs)
@@ -117,26 +118,13 @@ def _add_groups(groups: dict[str, Any], wanted: list[str], needs: Needs) -> None
 
 
 def _add_poetry(poetry: dict[str, Any], needs: Needs) -> None:
-    """Only the names: Poetry has its own notation for versions, and its lock file pins them."""
     groups = {name: table(group, "dependencies") for name, group in table(poetry, "group").items()}
     if "dev-dependencies" in poetry:
         groups["dev"] = table(poetry, "dev-dependencies") | groups.get("dev", {})
-    needs.requirements += _names_in(table(poetry, "dependencies"))
+    needs.requirements += requirements_in(table(poetry, "dependencies"))
     for name in _for_tests(groups):
-        needs.requirements += _names_in(groups[name])
+        needs.requirements += requirements_in(groups[name])
         needs.groups.append(name)
-
-
-def _names_in(dependencies: dict[str, Any]) -> list[str]:
-    """The packages of a table from Poetry or Pipenv that come from the index, with exact versions where it has them."""
-    found = []
-    for name, wanted in dependencies.items():
-        details = table(wanted)
-        if name == "python" or details.get("optional") or not {"path", "git", "url", "file"}.isdisjoint(details):
-            continue
-        exact = re.fullmatch(r"(?:==)?(\d[\w.]*)", str(details.get("version", wanted)))
-        found.append(f"{name}=={exact[1]}" if exact else name)
-    return found
 
 
 def _add_other_tools(tools: dict[str, Any], needs: Needs) -> None:
