@@ -2,7 +2,7 @@
 
 import pytest
 
-from git_bob.ecosystems import Project
+from git_bob.ecosystems import Project, pixi
 from git_bob.ecosystems.base import Python as Installed
 from git_bob.ecosystems.python.ecosystem import Python
 from git_bob.ecosystems.python.needs import needs_of
@@ -119,6 +119,44 @@ def test_setup_py_is_read_without_running_it(script):
 )
 def test_poetrys_versions_in_pips_notation(wanted, requirements):
     assert requirements_of({"pyproject.toml": f"[tool.poetry.dependencies]\na = {wanted}"}) == requirements
+
+
+def test_what_nox_installs_for_the_tests():
+    noxfile = """
+def lint(session):
+    session.install("x")
+def check(session):
+    session.install("-e.[io]", "a>1", "-r", "more.txt", "-c", LIMITS, *more)
+    session.install("--index-url", "http://127.0.0.1", "private")
+    if session.posargs:
+        session.install("y")
+    session.run("pytest")
+"""
+    pyproject = '[project]\noptional-dependencies = {io = ["b"]}'
+    assert requirements_of({"noxfile.py": noxfile, "more.txt": "c", "pyproject.toml": pyproject}) == ["a>1", "b", "c"]
+
+
+PIXI = """
+workspace.channels = ["conda-forge"]
+dependencies = {python = "3.11.*", own = {path = "."}}
+pypi-dependencies = {a = ">=1", w = {path = ".", editable = true}}
+target.linux-64.dependencies.b = {version = ">=2"}
+target.win-64.dependencies.x = "*"
+feature.checks.dependencies.pytest = "*"
+feature.docs.dependencies.y = "*"
+environments = {test = {features = ["checks"]}, docs = ["docs"]}
+"""
+
+
+def test_what_pixi_declares_for_the_tests():
+    tree = project({"pixi.toml": PIXI})
+    assert pixi.channels(tree) == ["conda-forge"]
+    assert pixi.conda_packages(tree) == ["python 3.11.*", "b >=2", "pytest *"]
+    assert requirements_of({"pixi.toml": PIXI}) == ["a>=1"]
+
+
+def test_pixi_gives_way_to_what_pip_can_read():
+    assert pixi.conda_packages(project({"pixi.toml": PIXI, "requirements.txt": "a"})) == []
 
 
 def test_the_versions_that_all_projects_ask_for():

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from git_bob.core.environ import env
+from git_bob.ecosystems import pixi
 from git_bob.ecosystems.base import Ecosystem, Setup
 from git_bob.ecosystems.project import Project, strings
 
@@ -18,10 +19,10 @@ _FOR_THE_MANUAL = re.compile(r"(?i)(?:^|[-_])docs?(?:$|[-_])")
 
 
 class Conda(Ecosystem):
-    """Projects with an `environment.yml`."""
+    """Projects with an `environment.yml`, or with a manifest of Pixi."""
 
     def recognise(self, project: Project) -> bool:
-        return bool(environment_file(project))
+        return bool(environment_file(project) or pixi.conda_packages(project))
 
     def provide(self, project: Project, setup: Setup) -> None:
         """Use the environment of that name, if an earlier step has made it without activating it."""
@@ -35,11 +36,16 @@ class Conda(Ecosystem):
         file = environment_file(project)
         program = _program(setup)
         if not program:
-            setup.note(f"`{file}` needs micromamba or conda, and neither is on `PATH`. Install one in an earlier step.")
+            named = f"`{file}`" if file else "Pixi's manifest"
+            setup.note(f"{named} needs micromamba or conda, and neither is on `PATH`. Install one in an earlier step.")
             return
         prefix = setup.folder / "conda"
         # Not `--quiet`: micromamba would then fail without a word.
         command = [program, "env", "create", "--yes", "--prefix", str(prefix), "--file", file]
+        if not file:
+            channels = [f"--channel={channel}" for channel in pixi.channels(project)]
+            command = [program, "create", "--yes", "--prefix", str(prefix), "--override-channels", *channels]
+            command += pixi.conda_packages(project)
         if setup.run(f"{_package_cache(setup)} {shlex.join(command)}"):
             _activate(prefix, setup)
 
@@ -57,7 +63,7 @@ def environment_file(project: Project) -> str:
 def pip_requirements(project: Project) -> list[str]:
     """The file's packages that may exist under the same name on PyPI, and those of its `pip` section."""
     file = environment_file(project)
-    items = project.data(file).get("dependencies") if file else []
+    items = project.data(file).get("dependencies") if file else pixi.conda_packages(project)
     if not isinstance(items, list):
         return []
     names = [re.split(r"[^\w.-]", item.rpartition("::")[2].strip())[0] for item in strings(items)]

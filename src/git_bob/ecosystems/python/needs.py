@@ -8,8 +8,9 @@ from typing import Any
 
 from packaging.dependency_groups import resolve_dependency_groups
 
+from git_bob.ecosystems import pixi
 from git_bob.ecosystems.project import Project, join, strings, table
-from git_bob.ecosystems.python import layout, members, workflows
+from git_bob.ecosystems.python import layout, members, nox, workflows
 from git_bob.ecosystems.python.imports import TestImports, companions, imports_of_tests
 from git_bob.ecosystems.python.manifests import ini, own_name
 from git_bob.ecosystems.python.poetry import requirements_in
@@ -77,7 +78,9 @@ def _needs_in(project: Project, folder: str, imports: TestImports) -> Needs:
     pipfile = project.data(folder, "Pipfile")
     needs.requirements += requirements_in(table(pipfile, "packages") | table(pipfile, "dev-packages"))
     if folder == ".":
-        _add_workflow(project, needs)
+        needs.requirements += requirements_in(pixi.dependencies(project, "pypi-dependencies"))
+        _add_installs(project, workflows.installs_for_tests(project), needs)
+    _add_installs(project, nox.installs_for_tests(project.text(folder, "noxfile.py")), needs)
     _add_paths(project, needs)
     _follow_extras(pyproject, needs)
     _add_imported(project, imports, needs)
@@ -183,11 +186,10 @@ def _add_tox(project: Project, needs: Needs) -> None:
     _add_groups(table(pyproject, "dependency-groups"), values("dependency_groups"), needs)
 
 
-def _add_workflow(project: Project, needs: Needs) -> None:
-    installs = workflows.installs_for_tests(project)
-    needs.files += installs.files
+def _add_installs(project: Project, installs: workflows.Installs, needs: Needs) -> None:
+    needs.files += [join(needs.folder, file) for file in installs.files]
     needs.extras += installs.extras
-    pyproject = project.data("pyproject.toml")
+    pyproject = project.data(needs.folder, "pyproject.toml")
     if installs.has_all_extras:
         needs.extras += table(pyproject, "project", "optional-dependencies")
     _add_groups(table(pyproject, "dependency-groups"), installs.groups, needs)

@@ -1,4 +1,4 @@
-"""The dependency tables of Poetry and Pipenv, as requirements that pip reads.
+"""The dependency tables of Poetry, Pipenv and Pixi, as requirements that pip reads.
 
 Poetry exports only from a lock file, and is never run on a change's files.
 """

@@ -37,9 +37,7 @@ def installs_for_tests(project: Project) -> Installs:
     for arguments in _SYNC.findall(script):
         _add_synced(arguments, installs)
     for arguments in _PIP_INSTALL.findall(script):
-        # A name from another index may be a stranger's package on this one.
-        if not re.search(r"index-url|(?:^|\s)-i\s", arguments):
-            _add(arguments, installs)
+        add_arguments_of_pip(arguments, installs)
     return installs
 
 
@@ -68,13 +66,17 @@ def _add_synced(arguments: str, installs: Installs) -> None:
     installs.groups += re.findall(r"--group[ =]([\w.-]+)", arguments)
 
 
-def _add(arguments: str, installs: Installs) -> None:
+def add_arguments_of_pip(arguments: str, installs: Installs) -> None:
+    """Add what the shell text after `pip install` names."""
+    # A name from another index may be a stranger's package on this one.
+    if re.search(r"index-url|(?:^|\s)-i\s", arguments):
+        return
     try:
         words = shlex.split(re.sub(r"\$\{\{.*?\}\}", "$VALUE", arguments), comments=True)
     except ValueError:
         return
     for previous, word in zip(["", *words], words, strict=False):
-        own = re.fullmatch(r"\./?\[([\w, .-]+)\]", word)
+        own = re.fullmatch(r"(?:-e)?\./?\[([\w, .-]+)\]", word)
         if previous in ("-r", "--requirement"):
             installs.files.append(join(word))
         elif previous == "--group":
