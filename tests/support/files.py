@@ -17,6 +17,9 @@ class Files:
     def text(self, path):
         return self.texts.get(path, "")
 
+    def named(self, name):
+        return [path for path in self.texts if path.rpartition("/")[2] == name]
+
     def containing(self, text):
         return [path for path in self.texts if text in self.texts[path]]
 

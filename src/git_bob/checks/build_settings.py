@@ -41,7 +41,7 @@ def discounted(runs: Runs, split: Split, suite: Suite, finding: Finding) -> Find
 
 
 def _is_a_program(case: Case) -> bool:
-    """Whether a test is only an exit code, as those of ctest and Meson are too."""
+    """Whether a test is only an exit code, as those of ctest, Meson and automake are too."""
     return case == COMMAND or (case.runner in ("ctest", "junit") and not case.file)
 
 

@@ -13,6 +13,9 @@ STILL_RED = "it was rewritten, and its old form fails on both sides"
 OTHER_BUILD = "the change to how it is built or run is enough to make it pass"
 NOT_REACHED = "it is still there, and the command failed without getting to it"
 
+# The first steps of a command, as long as they run no test.
+_PREPARATIONS = re.compile(r"^(?:(?:cd \S+|(?:autoreconf|\./configure|meson setup)[^&;|]*|make -j\"[^\"]*\") && ?)+")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -58,7 +61,7 @@ class Check:
     @property
     def stopped_early(self) -> bool:
         """Whether a failed test may have kept a later step of the command from running."""
-        return self.after.own.status is Status.NOT_RUN and "&&" in re.sub(r"^cd \S+ &&", "", self.command)
+        return self.after.own.status is Status.NOT_RUN and "&&" in _PREPARATIONS.sub("", self.command)
 
 
 @dataclass(frozen=True)

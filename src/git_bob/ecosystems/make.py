@@ -37,7 +37,8 @@ class Make(Ecosystem):
     def test(self, project: Project) -> list[str]:
         configure = _configure(project)
         if configure and _has_automake_tests(project):
-            return [f'{configure} && make -j"$(getconf _NPROCESSORS_ONLN)" && make check']
+            # Without `-k`, a failed test would keep those of later folders from running.
+            return [f'{configure} && make -j"$(getconf _NPROCESSORS_ONLN)" && make -k check']
         target = _test_target(project.text("Makefile.in"), project)
         if configure and target:
             return [f"{configure} && make && make {target}"]

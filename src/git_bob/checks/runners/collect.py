@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import NO_TESTS, Run, Status
-from git_bob.checks.runners import cargo, go, gradle, jest, junit, records
+from git_bob.checks.runners import automake, cargo, go, gradle, jest, junit, records
 from git_bob.checks.runners.report import Report, Unreadable
 from git_bob.core.text import clip, duration, printable
 from git_bob.sandbox.process import CommandResult
@@ -33,8 +33,10 @@ def collect(command: str, ended: CommandResult, root: Path, hooks: Path, files: 
     inside_root = _read(hooks / "root").decode(errors="replace").rstrip("\n")
     reports = sorted(_regular_files(hooks / "results"), key=lambda file: file.stat().st_mtime_ns)
     if not reports:
-        reports = list(_junit_files([root, hooks.parent], hooks / "start.sh"))
-        reports = [file for file in reports if not _is_a_copy(file, root, files)]
+        written = list(_written_files([root, hooks.parent], hooks / "start.sh"))
+        reports = [file for file in written if _is_junit(file) and not _is_a_copy(file, root, files)]
+        if not reports:
+            _enter_automake(written, root, report)
     for file in reports:
         _enter(file, inside_root, files, report)
 
@@ -72,6 +74,15 @@ def _enter(file: Path, inside_root: str, files: Files, report: Report) -> None:
             _enter_output(kind, text, inside_root, files, report)
     except Unreadable:
         report.problem = f"the results file {file.name if kind == 'xml' else 'of its test runner'} is broken"
+
+
+def _enter_automake(written: list[Path], root: Path, report: Report) -> None:
+    for file in written:
+        if file.suffix == ".trs" and file.is_relative_to(root):
+            text, log = (_read(each).decode(errors="replace") for each in (file, file.with_suffix(".log")))
+            result = automake.result_of(PurePosixPath(file.relative_to(root)), text, clip(log, MAX_OUTPUT))
+            if result:
+                report.add(result)
 
 
 def _enter_output(runner: str, text: str, inside_root: str, files: Files, report: Report) -> None:
@@ -121,16 +132,16 @@ def _obstacle(command: str, ended: CommandResult, reported: bool) -> str:
     return ""
 
 
-def _junit_files(folders: list[Path], marker: Path) -> Iterator[Path]:
-    """The JUnit files that were written after `marker`. A repository may hold an old one."""
+def _written_files(folders: list[Path], marker: Path) -> Iterator[Path]:
+    """The files that may hold results, and were written after `marker`. A repository may hold an old one."""
     if not _is_regular(marker):
         return
     began = marker.stat().st_mtime_ns
     for top in folders:
         for folder, inner, names in os.walk(top):
             inner[:] = sorted(set(inner) - _NOT_SEARCHED)
-            for file in (Path(folder, name) for name in sorted(names) if name.endswith(".xml")):
-                if _is_regular(file) and file.stat().st_mtime_ns > began and _is_junit(file):
+            for file in (Path(folder, name) for name in sorted(names) if name.endswith((".xml", ".trs"))):
+                if _is_regular(file) and file.stat().st_mtime_ns > began:
                     yield file
 
 
@@ -142,6 +153,8 @@ def _is_a_copy(file: Path, root: Path, files: Files) -> bool:
 
 def _is_junit(file: Path) -> bool:
     """By its content, or by its name where it is not XML at all."""
+    if file.suffix != ".xml":
+        return False
     with file.open("rb") as stream:
         start = stream.read(4096)
     first_element = re.search(rb"<([A-Za-z][\w:-]*)", start)

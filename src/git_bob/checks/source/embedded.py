@@ -23,7 +23,7 @@ _SETTINGS = {
     "CMakeLists.txt": r"(?mi)^(?=\w*test|\w+\s*\([^()]*test)(\w+)\s*\((?:[^()]|\([^()]*\))*\)[ \t\r]*\n?",
 }
 _TEST_TARGETS = r"(?:test|check)[\w-]*"
-_LISTS_OF_TESTS = r"(?:\w+_)?TESTS|TEST_(?:PROG(?:RAM)?S|BINS|SCRIPTS|TARGETS)|check_(?:PROGRAMS|SCRIPTS)"
+LISTS_OF_TESTS = r"(?:\w+_)?TESTS|TEST_(?:PROG(?:RAM)?S|BINS|SCRIPTS|TARGETS)|check_(?:PROGRAMS|SCRIPTS)"
 # What automake builds a test from.
 _PARTS_OF_A_TEST = r"(?:\w+_)?(?:tests?|check)\w*_(?:SOURCES|LDADD|C(?:PP|XX)?FLAGS)"
 _RUST_TEST = re.compile(r"(?m)(?:^[ \t]*#\[.*\]\s*\n)*^[ \t]*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
@@ -111,7 +111,7 @@ def _makefile_tests(name: str, text: str) -> Iterator[Region]:
     for rule in rules_in(text, _TEST_TARGETS):
         yield Region(rule.target, rule.start, rule.end)
     is_automake = name == "Makefile.am"
-    variables = f"{_LISTS_OF_TESTS}|{_PARTS_OF_A_TEST}" if is_automake else _LISTS_OF_TESTS
+    variables = f"{LISTS_OF_TESTS}|{_PARTS_OF_A_TEST}" if is_automake else LISTS_OF_TESTS
     for assignment in assignments_in(text, variables):
         # To `make` itself, a variable means something only in its place, before the rules that use it.
         yield Region(f"{assignment['name']} =", *assignment.span(), attached=not is_automake)

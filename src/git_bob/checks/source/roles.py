@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
 from git_bob.checks.results import Result
 from git_bob.checks.source import embedded, modules
 from git_bob.checks.source.code import is_prose, language_of
+from git_bob.ecosystems.makefile import MAKEFILES, assignments_in
+from git_bob.ecosystems.project import join
 
 # Each search reads both trees. After so many, a data file is known by its folder alone.
 MAX_SEARCHES = 50
@@ -87,7 +90,17 @@ class Roles:
             return True
         if path in self.collected:
             return not self._is_module_with_tests(path)
-        return self.guess and looks_like_a_test(path)
+        return self.guess and (looks_like_a_test(path) or path in self._listed)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        """The paths that the Makefiles list as tests."""
+        paths = set()
+        for side in self.sides:
+            for name in MAKEFILES:
+                for makefile in side.named(name):
+                    paths |= _listed_in(PurePosixPath(makefile), side.text(makefile))
+        return paths
 
     def with_tests_of(self, path: str, code: str, tests: str) -> str:
         """One version of a source file, with those embedded tests of another that the checks run."""
@@ -155,6 +168,18 @@ class Roles:
                 found.update(file for file in code if wanted.search(side.text(file)))
             self._named[name, pattern] = found
         return self._named[name, pattern]
+
+
+def _listed_in(makefile: PurePosixPath, text: str) -> set[str]:
+    paths = set()
+    for assignment in assignments_in(text, embedded.LISTS_OF_TESTS):
+        for word in assignment[0].partition("=")[2].split():
+            path = join(str(makefile.parent), word.removeprefix("$(srcdir)/"))
+            paths.add(path)
+            # Automake builds a program from its namesake.
+            if makefile.suffix == ".am":
+                paths.add(f"{path}.c")
+    return paths
 
 
 def _loads_code_from(folder: str, code: str) -> bool:
