@@ -87,6 +87,7 @@ def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(repo
     repo.commit(base)
     assert repo.comment("git-bob prove", on=repo.pull_request(change, fork=True)).outputs["verdict"] == "proven"
     assert not any("planted" in request.path for request in registry.requests)
+    assert "The install scripts of `helper` did not run" in repo.posts[0]
 
 
 def needing(registry, **packages):
@@ -169,6 +170,23 @@ def test_what_pnpm_has_linked_to_an_upgraded_package_gets_the_new_one(repo, regi
     upgraded = "\nrequire('node:test')('new', () => require('assert').equal(require('plugin').two, 2))"
     pull = repo.pull_request({"package.json": json.dumps(package), "a.test.js": test + upgraded}, fork=True)
     assert repo.comment("git-bob prove", on=pull).outputs["verdict"] == "passes"
+
+
+@needs_npm
+def test_an_upgraded_tool_gets_its_own_program_and_dependencies_beside_the_projects(branch, registry):
+    for version, program in (("1.0.0", "old.js"), ("2.0.0", "new.js")):
+        registry.publish("helper", {}, version=version)
+        script = "#!/usr/bin/env node\nconsole.log(require('helper/package.json').version)"
+        registry.publish("tool", {program: script}, version, bin={"tool": program}, dependencies={"helper": version})
+
+    def project(version):
+        package = {"scripts": {"test": "node --test"}, "dependencies": {"tool": version, "helper": "1"}}
+        tool = f"require('assert').equal(require('child_process').execSync('tool'), '{version}\\n')"
+        tests = f"require('node:test')('tool', () => {tool})\n{expecting(helper='1.0.0')}"
+        return {"package.json": json.dumps(package), "a.test.js": tests}
+
+    result = branch.prove(project("1.0.0"), project("2.0.0"))
+    assert (result["checks"][0]["passed"], result["checks"][0]["failed"]) == (2, 0)
 
 
 @needs_npm

@@ -1,13 +1,11 @@
 """Adding the Node packages that a change asks for. Only names and versions are taken from its files."""
 
-import posixpath
 import re
 import shlex
-import uuid
 
 from git_bob.core.markdown import code
 from git_bob.core.text import some
-from git_bob.ecosystems import node_workspaces, npm
+from git_bob.ecosystems import node_modules, node_workspaces, npm
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.node_locks import pinned_versions
 from git_bob.ecosystems.project import Project, join
@@ -15,25 +13,6 @@ from git_bob.ecosystems.project import Project, join
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.ASCII | re.IGNORECASE)
 # No address, path, alias or archive has only these characters.
 _VERSION_RANGE = re.compile(r"(?:[\d\s.xX*^~<>=|-]|(?<=\d-)[a-z]+)+|latest", re.ASCII)
-# Takes some packages out of `../node_modules`. Where pnpm has linked others to one, they get its successor too: with
-# two copies of React, no component works.
-_MAKE_WAY = """
-cd ../node_modules
-for name; do
-  stored=$(realpath -m "$name")
-  rm -rf "./$name"
-  if [[ $stored == "$(pwd -P)"/.pnpm/* ]]; then rm -rf "$stored"; ln -sr "./$name" "$stored"; fi
-done
-"""
-# npm has installed the peers of some packages too. The project's own copies serve, and must not be mixed with those.
-_DROP_PEERS = """
-for found in node_modules/* node_modules/@*/*; do
-  name=${found#node_modules/}
-  if [[ " $* " != *" $name "* ]] && [[ -f ../$found/package.json || -f $shared/$name/package.json ]]; then
-    rm -rf "$found"
-  fi
-done
-"""
 
 
 def versions_in(project: Project, root: str, manager: str) -> dict[str, str]:
@@ -65,9 +44,9 @@ def add(old: Project, new: Project, root: str, manager: str, setup: Setup, upgra
             allowed = _not_installed(modules, allowed, setup)
         if allowed:
             packages = _with_pins(allowed, pinned_versions(new, root, manager, folder), setup)
-            _install(modules, packages, join(root, "node_modules"), setup)
+            node_modules.install(modules, packages, join(root, "node_modules"), setup)
         if siblings:
-            _link(modules, siblings, setup)
+            node_modules.link(modules, siblings, setup)
 
 
 def _newly_wanted(old: Project, new: Project, root: str, folder: str, manager: str, upgrade: bool) -> dict[str, str]:
@@ -104,44 +83,3 @@ def _with_pins(ranges: dict[str, str], pinned: dict[str, str], setup: Setup) -> 
             pairs[name] = (pinned[name], versions.replace("latest", "*"))
     fitting = npm.in_range(pairs.values(), setup)
     return ranges | {name: pinned[name] for name, pair in pairs.items() if pair in fitting}
-
-
-def _install(modules: str, packages: dict[str, str], shared: str, setup: Setup) -> None:
-    """Give a `node_modules` some more packages, each with its own dependencies. `shared` is the workspace's."""
-    specs = [f"{name}@{version}" for name, version in packages.items()]
-    # `--git=false`, because npm runs the scripts of a dependency that comes from git, whatever it is told.
-    options = ["--ignore-scripts", "--git=false", "--install-strategy=shallow", "--no-audit", "--no-fund", "--no-save"]
-    steps = [
-        "mkdir new && cd new",
-        shlex.join(["npm", "install", "--prefix", ".", *options, *specs]),
-        shlex.join(["bash", "-ec", _MAKE_WAY, "-", *packages]),
-        f"shared=$tree/{shlex.quote(shared)} " + shlex.join(["bash", "-ec", _DROP_PEERS, "-", *packages]),
-        "cp -an node_modules/. ../node_modules",
-    ]
-    _change_a_copy(modules, steps, setup)
-
-
-def _link(modules: str, siblings: dict[str, str], setup: Setup) -> None:
-    """Let a `node_modules` lead to the folders of some members of the workspace."""
-    steps = []
-    for name, folder in siblings.items():
-        link = f"node_modules/{name}"
-        target = posixpath.relpath(folder, posixpath.dirname(f"{modules}/{name}"))
-        steps.append(shlex.join(["mkdir", "-p", posixpath.dirname(link)]))
-        steps.append(shlex.join(["rm", "-rf", link]))
-        steps.append(shlex.join(["ln", "-s", "--", target, link]))
-    _change_a_copy(modules, steps, setup)
-
-
-def _change_a_copy(modules: str, steps: list[str], setup: Setup) -> None:
-    """Run some steps beside a copy of a `node_modules`, and mount that in its place. `$tree` is where they began."""
-    work = setup.folder / f"node-{uuid.uuid4().hex}"
-    present = shlex.quote(f"./{modules}/.")
-    copying = [
-        "tree=$PWD",
-        shlex.join(["mkdir", "-p", str(work / "node_modules")]),
-        f"{{ [ ! -d {present} ] || cp -a {present} {shlex.quote(str(work / 'node_modules'))}; }}",
-        shlex.join(["cd", str(work)]),
-    ]
-    if setup.fetch(" && ".join(copying + steps)):
-        setup.mount(modules, work / "node_modules")
