@@ -171,3 +171,18 @@ def test_what_counts_as_a_linter(command, is_no_make_check, is_passed_over_in_np
     assert (make == []) == is_no_make_check
     assert (npm is not None) == is_passed_over_in_npm
     assert only_reads(command, changed=[]) == proves_nothing
+
+
+@pytest.mark.parametrize(
+    ("step", "reads"),
+    [
+        ("find . -name '*.gcov' -exec rm {} +", False),
+        ("find build -name '*.gcda' -delete", False),
+        ("sed -i -e 's/a.*b/c/' report.txt", False),
+        ("find . -name '*.c' -exec grep -L TODO {} +", True),
+        ("sed -n 's/a.*b/c/p' src/*.c", True),
+        ("sed 's/a/b/' src/add.c", True),
+    ],
+)
+def test_tidying_up_beside_the_tests_is_no_reading_of_the_change(step, reads):
+    assert only_reads(f"./run-tests\n{step}", changed=["src/add.c"]) == reads

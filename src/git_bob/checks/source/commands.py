@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from git_bob.checks.files import Files
@@ -82,13 +83,22 @@ def only_reads(command: str, changed: list[str]) -> bool:
     for words in programs_in(command):
         program = PurePosixPath(words[0]).name
         if _TEXT_TOOL.fullmatch(program):
-            if any(str(PurePosixPath(word)) in places or "*" in word for word in words[1:] if word):
+            if any(str(PurePosixPath(word)) in places or "*" in word for word in _operands_read(words)):
                 return True
         elif not (_SHELL.fullmatch(program) or is_linter(words)):
             runs_something = True
     # What `make` or `npm` starts is spelled out only where it could be read.
     opaque = "\n" not in command and re.search(r"\b(?:make|npm|pnpm|yarn)\b", command)
     return not (runs_something or opaque)
+
+
+def _operands_read(words: list[str]) -> list[str]:
+    """The words that may name files which a tool for text looks at. A `find` that tidies up looks at none."""
+    if words[0] == "find" and ("-delete" in words or ("-exec", "rm") in pairwise(words)):
+        return []
+    if words[0] == "sed":
+        return [word for word in words[1:] if word and not re.fullmatch(r"s/.*/.*/\w*", word)]
+    return [word for word in words[1:] if word]
 
 
 def is_linter(words: list[str]) -> bool:
