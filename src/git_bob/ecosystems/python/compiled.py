@@ -30,7 +30,7 @@ for name in wheel.namelist():
 
 def builds_in(project: Project, folders: list[str], setup: Setup) -> dict[str, Build]:
     """The build of each folder whose package says that it has compiled modules, or whose install has made files."""
-    made: dict[str, list[str]] = {join(folder): [] for folder in folders}
+    made: dict[str, list[str]] = {join(folder): [] for folder in folders if _is_a_package(project, folder)}
     for path in setup.built_by(_INSTALLS):
         owners = [str(parent) for parent in PurePosixPath(path).parents if str(parent) in made]
         if owners and not _NOT_GENERATED.search(path):
@@ -40,6 +40,11 @@ def builds_in(project: Project, folders: list[str], setup: Setup) -> dict[str, B
         if paths or is_compiled(project, folder):
             builds[folder] = _build_of(project, folder, paths)
     return builds
+
+
+def _is_a_package(project: Project, folder: str) -> bool:
+    pyproject = project.data(folder, "pyproject.toml")
+    return project.has(folder, "setup.py") or "build-system" in pyproject or "project" in pyproject
 
 
 def is_compiled(project: Project, folder: str) -> bool:
