@@ -115,6 +115,23 @@ def test_a_cmake_project_needs_no_settings(branch):
     assert (result["verdict"], result["proving"]) == ("proven", ["sum"])
 
 
+@pytest.mark.skipif(not shutil.which("ctest"), reason="needs CMake")
+@pytest.mark.parametrize("has_a_root", [True, False])
+def test_test_programs_that_ctest_does_not_know_are_run(branch, has_a_root):
+    project = "cmake_minimum_required(VERSION 3.16)\nproject(calc C)\n"
+    programs = "add_executable(sum_test sum.c ../add.c)\nadd_executable(test_bench bench.c)\n"
+    base = {
+        "add.c": "int add(int a, int b) { return a - b; }\n",
+        "test/CMakeLists.txt": project + programs,
+        "test/sum.c": "int add(int, int);\nint main(void) { return add(1, 2) != 3; }\n",
+        "test/bench.c": "int main(void) { return 1; }\n",
+    }
+    if has_a_root:
+        base["CMakeLists.txt"] = f"{project}add_subdirectory(test)\n"
+    result = branch.prove(base, {"add.c": "int add(int a, int b) { return a + b; }\n"})
+    assert (result["verdict"], result["proving"], result["already_failing"]) == ("proven", ["sum_test"], [])
+
+
 @pytest.fixture
 def library(repo):
     """Two commits of another repository. The project uses the first, and the second breaks its test."""
