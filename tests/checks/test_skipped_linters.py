@@ -17,6 +17,7 @@ CASES = [
     ("npx eslint --ext .ts --max-warnings=0 src/*", "eslint --ext .ts --max-warnings=0 src/a.ts", True),
     ("xo && ava", "xo", True),
     ("prettier --check . && jest", "prettier --check .", True),
+    ("prettier . --list-different", "prettier . --list-different", True),
     ("node gen.js | prettier --parser babel > table.js", "prettier --parser babel", False),
     ("prettier raw.js", "prettier raw.js", False),
     ("prettier --write table.js", "prettier --write table.js", False),
