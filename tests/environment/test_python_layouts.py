@@ -115,7 +115,7 @@ CHANGES = {
     "a project moves": (
         ROOT | package("a"),
         ROOT | package("b"),
-        [f"{PYTEST} --ignore=a --ignore=b", f"mkdir -p -- a && cd a && {PYTEST}", *run_in("b")],
+        [f"{PYTEST} --ignore=a --ignore=b", *run_in("a", "b")],
     ),
     "a clash of names ends": (
         TWO | {"conftest.py": ""},

@@ -13,6 +13,7 @@ from git_bob.checks.results import COMMAND, Result, Run, Status
 from git_bob.checks.rules import Kind
 from git_bob.checks.runs import Order
 from git_bob.checks.shell_sandbox import ShellSandbox
+from git_bob.checks.source.commands import folder_of
 from git_bob.checks.source.split import Split
 from git_bob.core.markdown import code
 from git_bob.core.review import Reproduction
@@ -120,7 +121,9 @@ class ProjectChecks:
     def _commands_of(self, *sources: str) -> list[str]:
         if self._preparer.checks is not None:
             return self._preparer.checks
-        return usual_checks(*map(self._preparer.site.project, sources))
+        commands = usual_checks(*map(self._preparer.site.project, sources))
+        self._checker.runs.folders.update({command: str(folder_of(command)) for command in commands})
+        return commands
 
     def _make_ready(self, base: str, tree: str) -> str:
         """Install what the two sides need. Gives the reason why their tests would not run their own code, if any."""

@@ -11,7 +11,7 @@ from threading import Event
 from typing import Protocol
 
 from git_bob.checks.files import Files
-from git_bob.checks.results import COMMAND, Case, Run, Status
+from git_bob.checks.results import COMMAND, NO_TESTS, Case, Run, Status
 from git_bob.checks.runners.collect import collect
 from git_bob.checks.runners.install import START, install_hooks
 from git_bob.checks.workers import Workers
@@ -81,6 +81,7 @@ class Runs:
     """Runs orders, and keeps their results. An order without `seconds` has the time limit `timeout`.
 
     `elsewhere` may have, for a tree, a way to run in a second environment. What passes in either has passed.
+    `folders` names the folder of some commands' projects. A tree without it has no such tests, which is no failure.
     """
 
     def __init__(self, store: Store, sandbox: Sandbox, timeout: float) -> None:
@@ -88,6 +89,7 @@ class Runs:
         self.sandbox = sandbox
         self.timeout = timeout
         self.elsewhere: dict[str, Callable[[Order], Run]] = {}
+        self.folders: dict[str, str] = {}
         self._workers = Workers(_WORKERS)
         self._runs: dict[Order, Future[Run]] = {}
         self._files: dict[str, Files] = {}
@@ -143,6 +145,8 @@ class Runs:
 
     def _run(self, order: Order, cancel: Event) -> Run:
         """Run an order. After a crash, go on with the tests that the runner did not get to."""
+        if self._lacks_the_project(order):
+            return Run(0, obstacle=NO_TESTS)
         run = self._run_once(order, cancel)
         for _ in range(MAX_RESTARTS):
             if not (run.problem and run.having(Status.LOST, Status.FAILED)) or run.timed_out or cancel.is_set():
@@ -159,6 +163,10 @@ class Runs:
             }
             run = replace(run, results=run.results | later, problem=rest.problem, went_on=False)
         return run
+
+    def _lacks_the_project(self, order: Order) -> bool:
+        folder = self.folders.get(order.command, ".")
+        return folder != "." and not any(path.startswith(f"{folder}/") for path in self.files(order.tree).paths)
 
     def _run_once(self, order: Order, cancel: Event) -> Run:
         with self.sandbox.export(order.tree) as export:

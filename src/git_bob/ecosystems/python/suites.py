@@ -53,12 +53,7 @@ def shared_commands(projects: Sequence[Project]) -> dict[str, str]:
     shared = {}
     for project in projects:
         for suite in _suites(project):
-            command = suite.command(folders)
-            is_gone = suite.folder in folders and not projects[-1].below(suite.folder).paths
-            if is_gone and suite.runner.endswith(PYTEST):
-                # Its tests then count as deleted. A failed `cd` would count as a broken check.
-                command = f"mkdir -p -- {shlex.quote(suite.folder)} && {command}"
-            shared[suite.command(suite_folders(project))] = command
+            shared[suite.command(suite_folders(project))] = suite.command(folders)
     return shared
 
 
