@@ -97,3 +97,43 @@ def test_a_fix_is_proven_where_the_install_builds_the_package(branch, registry):
     }
     result = branch.prove(base, {"src/index.js": "exports.two = 2", "a.test.js": expecting("two", 2)})
     assert (result["verdict"], result["proving"]) == ("proven", ["a.test.js::two"])
+
+
+@needs_npm
+@pytest.mark.sandbox
+@pytest.mark.parametrize(
+    ("scripts", "verdict"),
+    [
+        ({"build": "false"}, "proven"),
+        ({"prepare": f"{COPY} && false"}, "proven"),
+        ({"prepare": f"npm view helper --prefer-online --fetch-retries=0 && {COPY}"}, "unverified"),
+    ],
+    ids=["it has made nothing", "it makes all despite errors", "only the install could make it"],
+)
+def test_a_failing_build_is_an_obstacle_only_if_old_code_stays(branch, registry, scripts, verdict):
+    registry.publish("helper", {})
+    base = member("core", main="dist/index.js", scripts=scripts)
+    base |= member("app", scripts={"test": "node --test"}, dependencies={"core": "*"})
+    base |= {
+        "package.json": json.dumps(ROOT),
+        ".gitignore": "dist\nnode_modules\n",
+        "packages/core/src/index.js": "",
+        "packages/app/index.js": "exports.two = 3",
+    }
+    change = {"packages/app/index.js": "exports.two = 2", "packages/app/a.test.js": expecting("two", 2)}
+    assert branch.prove(base, change)["verdict"] == verdict
+
+
+@needs_npm
+@pytest.mark.sandbox
+def test_tests_that_the_install_translates_are_built_on_each_side(branch, registry):
+    registry.publish("helper", {})
+    scripts = {"prepare": "mkdir -p dist && cp test/* dist/", "test": "node --test dist/a.js"}
+    base = {
+        "package.json": json.dumps({"scripts": scripts, "devDependencies": {"helper": "1"}}),
+        ".gitignore": "dist\nnode_modules\n",
+        "test/index.js": "exports.one = 1",
+        "test/a.js": expecting("one", 1),
+    }
+    result = branch.prove(base, {"test/a.js": expecting("one", 1) + expecting("two", 2)})
+    assert (result["verdict"], result["failing"]) == ("fails", ["dist/a.js::two"])

@@ -13,12 +13,14 @@ class Build:
     """A command that compiles a tree without the network, and leaves its results in that tree.
 
     Changes to the paths that the regular expression `ignores` finds need no new build. `renews` names the paths that
-    the install has made, and that this makes again.
+    the install has made, and that this makes again. `lenient` takes the place of a command that fails before any
+    change. It goes on past errors, for tests that may do without what is then missing.
     """
 
     command: str
     ignores: str = ""
     renews: frozenset[str] = frozenset()
+    lenient: str = ""
 
 
 @dataclass(frozen=True)

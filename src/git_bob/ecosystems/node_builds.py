@@ -8,6 +8,8 @@ from git_bob.ecosystems.base import Build, Setup
 from git_bob.ecosystems.project import Project, inside, join, table
 
 _NEEDS_NO_BUILD = r"\.md$|(?:^|/)tests?/"
+_PROSE = r"\.md$"
+_NAMES_BUILT_FILES = re.compile(r"(?<![\w:-])(?<!run )(?:dist|build|lib|out)\b")
 _INSTALLS = r"\b(?:npm|pnpm|yarn) (?:ci|i|install)\b|\byarn$"
 # In the order in which an install runs them.
 _INSTALL_SCRIPTS = ("install", "postinstall", "prepublish", "prepare")
@@ -24,17 +26,34 @@ def builds_in(project: Project, root: str, manager: str, setup: Setup) -> list[B
     commands = [_everywhere(script, manager, packages) for script in scripts]
     if project.has(root, "binding.gyp") and "install" not in _scripts(project, root):
         commands.insert(0, "npm exec --call 'node-gyp rebuild'")
+    ignores = _PROSE if any(_runs_built_tests(project, folder) for folder in packages) else _NEEDS_NO_BUILD
     builds = []
     if made and commands:
-        builds.append(Build(inside(root, " && ".join(commands)), _NEEDS_NO_BUILD, made))
+        builds.append(Build(inside(root, " && ".join(commands)), ignores, made, _past_errors(root, commands)))
 
     if _builds_itself(project, root):
         return builds
-    unbuilt = [folder for folder in packages if _lacks_its_build(project, folder, packages, made)]
-    if unbuilt:
-        command = "npm run build" if "build" in _scripts(project, root) else _everywhere("build", manager, packages)
-        builds.append(Build(inside(root, command), _NEEDS_NO_BUILD))
+    outputs = {folder: _missing_output(project, folder, made) for folder in packages}
+    unbuilt = [folder for folder in packages if outputs[folder]]
+    command = "npm run build" if "build" in _scripts(project, root) else _everywhere("build", manager, packages)
+    is_imported = any(_tests_use(project, one, outputs[one]) for one in unbuilt if not _builds_itself(project, one))
+    if is_imported or any(_is_a_dependency(project, folder, packages) for folder in unbuilt):
+        # A workspace's build may fail in a member that no test needs, or its runner may lead imports to the source.
+        lenient = _past_errors(root, [command]) if len(packages) > 1 else ""
+        builds.append(Build(inside(root, command), ignores, lenient=lenient))
     return builds
+
+
+def _past_errors(root: str, commands: list[str]) -> str:
+    return inside(root, f"{{ {'; '.join(commands)}; true; }}")
+
+
+def _runs_built_tests(project: Project, folder: str) -> bool:
+    """Whether the tests may themselves be translated by the build, as in `mocha dist/test`."""
+    package = project.data(folder, "package.json")
+    settings = [str(_scripts(project, folder).get("test")), str(package.get("mocha")), str(package.get("ava"))]
+    settings += [project.text(folder, f".mocharc.{kind}") for kind in ("json", "yml", "yaml", "js", "cjs")]
+    return any(map(_NAMES_BUILT_FILES.search, settings))
 
 
 def _scripts(project: Project, folder: str) -> dict[str, object]:
@@ -56,21 +75,21 @@ def _builds_itself(project: Project, folder: str) -> bool:
     return "build" in f"{scripts.get('pretest')} {scripts.get('test')}"
 
 
-def _lacks_its_build(project: Project, folder: str, packages: list[str], made: frozenset[str]) -> bool:
-    """Whether a package's entry point is neither tracked nor made by the install, and tests may ask for it."""
+def _missing_output(project: Project, folder: str, made: frozenset[str]) -> str:
+    """The folder of a package's entry point, if that is neither tracked nor made by the install."""
     package = project.data(folder, "package.json")
-    if "build" not in _scripts(project, folder):
-        return False
-    entry_points = json.dumps([package.get("main"), package.get("exports")])
-    for output in _OUTPUT.findall(entry_points)[:1]:
-        place = join(folder, output)
-        if place in made or project.matching(f"^{re.escape(place)}/"):
-            return False
-        others = [project.data(other, "package.json") for other in packages if other != folder]
-        if any(package.get("name") in npm.dependencies_of(other) for other in others):
-            return True
-        return not _builds_itself(project, folder) and _tests_use(project, folder, output)
-    return False
+    output = _OUTPUT.search(json.dumps([package.get("main"), package.get("exports")]))
+    if not output or "build" not in _scripts(project, folder):
+        return ""
+    place = join(folder, output[1])
+    return "" if place in made or project.matching(f"^{re.escape(place)}/") else output[1]
+
+
+def _is_a_dependency(project: Project, folder: str, packages: list[str]) -> bool:
+    """Whether another package of the workspace needs the one in a folder."""
+    name = project.data(folder, "package.json").get("name")
+    others = [project.data(other, "package.json") for other in packages if other != folder]
+    return any(name in npm.dependencies_of(other) for other in others)
 
 
 def _tests_use(project: Project, folder: str, output: str) -> bool:

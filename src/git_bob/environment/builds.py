@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from git_bob.core.log import log
@@ -66,6 +66,8 @@ class Builds:
     def adopt(self, builds: Sequence[Build], steps: Sequence[Step]) -> None:
         """Try the ecosystems' builds and the user's set-up steps on the origin, and keep those that work offline."""
         waiting = _repeatable(steps, self.kept) | {build: build.renews for build in builds}
+        # Why each lenient build has taken the place of another.
+        tolerated: dict[Build, str] = {}
         while waiting:
             renewed = {Path(name) for made in waiting.values() for name in made}
             start = {place: source for place, source in self.kept.items() if place not in renewed}
@@ -74,21 +76,33 @@ class Builds:
             if failed is None:
                 products = self._products_of(export)
                 self.builds = list(waiting)
-                self.compiles = any(build in builds or self._compiles(build, made) for build, made in waiting.items())
+                known = [*builds, *tolerated]
+                self.compiles = any(build in known or self._compiles(build, made) for build, made in waiting.items())
+                self._look_for_old_products(tolerated, products)
                 self._built[()] = Built(self.kept | products)
                 self.kept = {place: self.kept[place] for place in self.kept if place in start or place not in products}
                 return
             build, result = failed
-            made = waiting.pop(build)
+            made = waiting[build]
             failure = f"{code(build.command, 60)} fails without the network: {code(error_in(result))}"
             # An install's script that has made no code may only have fetched something.
             is_needed = build in builds and (not made or self._is_code(made))
             if is_needed:
-                self._failing.append(build)
                 self.site.note(f"The build {failure}")
-            if is_needed or self._compiles(build, made):
+            if is_needed and build.lenient:
+                log.warning("%s", result.output)
+                lenient = replace(build, command=build.lenient, lenient="")
+                tolerated[lenient] = failure
+                waiting = {lenient if other == build else other: paths for other, paths in waiting.items()}
+                continue
+            del waiting[build]
+            if build in tolerated:
+                self._look_for_old_products({build: tolerated.pop(build)}, {})
+            elif is_needed or self._compiles(build, made):
                 log.warning("%s", result.output)
                 self.stuck = failure
+                if is_needed:
+                    self._failing.append(build)
 
     def of(self, tree: str) -> Built:
         """The products for a tree or commit. Trees that differ in nothing that is built share them."""
@@ -118,6 +132,14 @@ class Builds:
                         "Let `setup` in `.git-bob.yml` only fetch what the build needs, and build in `checks`."
                     )
         return ""
+
+    def _look_for_old_products(self, failures: Mapping[Build, str], products: Mapping[Path, Path]) -> None:
+        """Get stuck if the install has made code that a lenient build does not make again."""
+        for build, failure in failures.items():
+            old = [name for name in build.renews if Path(name) not in products]
+            if self._is_code(old) or _has_binaries(self._sources_of(old)):
+                self._failing.append(build)
+                self.stuck = failure
 
     def _build(self, tree: str) -> Built:
         export = self.site.export(tree)
