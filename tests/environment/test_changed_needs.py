@@ -87,7 +87,7 @@ def test_a_node_package_that_a_change_adds_is_installed_without_its_scripts(repo
     repo.commit(base)
     assert repo.comment("git-bob prove", on=repo.pull_request(change, fork=True)).outputs["verdict"] == "proven"
     assert not any("planted" in request.path for request in registry.requests)
-    assert "The install scripts of `helper` did not run" in repo.posts[0]
+    assert "though these have one: `helper`" in repo.posts[0]
 
 
 def needing(registry, **packages):
