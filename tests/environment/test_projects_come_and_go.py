@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-pytestmark = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+needs_npm = pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 
 
 def package(folder, one=1):
@@ -17,6 +17,7 @@ def package(folder, one=1):
     }
 
 
+@needs_npm
 @pytest.mark.sandbox
 @pytest.mark.parametrize(
     ("change", "verdict", "failing"),
@@ -30,3 +31,11 @@ def package(folder, one=1):
 def test_a_project_comes_or_goes(branch, change, verdict, failing):
     result = branch.prove(package("api") | package("web"), change)
     assert (result["verdict"], result.get("failing", [])) == (verdict, failing)
+
+
+@pytest.mark.sandbox
+def test_a_folder_that_becomes_a_project_is_still_imported_from_the_root(repo):
+    test = "from backend import app\n\n\ndef test_two():\n    assert app.TWO == 2\n"
+    repo.commit({"backend/app.py": "TWO = 2\n", "backend/test_app.py": test, "test_any.py": "def test_any(): pass\n"})
+    change = {"backend/requirements.txt": "", "backend/app.py": "TWO = 3\n"}
+    assert repo.comment("git-bob prove", on=repo.pull_request(change, fork=True)).outputs["verdict"] == "fails"

@@ -177,6 +177,9 @@ def _prefer_the_tree(project: Project, needs: Needs, setup: Setup) -> None:
 
 def _import_new_packages(old: Project, new: Project, setup: Setup) -> None:
     """Let tests import a package that a change adds or moves. Installing it would run its code with the network."""
+    if layout.suite_folders(new):
+        # Tests that run in their folder only since this change may import from the root.
+        setup.import_from(".")
     for needs in needs_of(new):
         folder = needs.folder
         # A colon would begin another entry of `PYTHONPATH`.
