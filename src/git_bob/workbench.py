@@ -134,11 +134,14 @@ class Workbench:
         return StaleNotebook(path, self.notebooks.is_new(base, path), notebook_run(result) if result else None)
 
     def _checks_at(self, commit: str) -> ProjectChecks:
-        """Give the checks of another commit. Its environment is set up anew, in the same way as this one."""
+        """Give the checks of another commit. Its environment is set up anew.
+
+        That is from the commit itself where this one is trusted for that, and else from this one's origin.
+        """
         if commit not in self._others:
             self._others[commit] = Workbench(
                 self.repository,
-                replace(self._revision, commit=commit, origin=self.preparer.origin),
+                replace(self._revision, commit=commit),
                 self.notes,
                 self.clock,
                 ask=self._ask,

@@ -55,3 +55,27 @@ def test_an_upgrade_in_node_fails_for_what_it_breaks(branch, registry):
         require('node:test')('other', () => {})"""
     result = branch.prove({"package.json": manifest, "a.test.js": tests}, {"package.json": manifest.replace("1", "2")})
     assert (result["verdict"], result["failing"]) == ("fails", ["a.test.js::two"])
+
+
+def test_nothing_is_proven_if_the_old_version_cannot_be_installed(branch, tinylib):
+    result = branch.prove(BASE | {"requirements.txt": "tinylib==0.5\n"}, UPGRADE | PORT)
+    assert result["verdict"] == "unverified"
+    assert "the old versions could not be installed" in result["lead"]
+
+
+def test_an_old_version_without_a_wheel_is_installed_where_the_base_is_trusted(branch, tinylib, index):
+    wheel = next(index.folders[0].rglob("tinylib-1.0*.whl"))
+    backend = f"""import pathlib
+def build_wheel(folder, *arguments, **options):
+    pathlib.Path(folder, {wheel.name!r}).write_bytes({wheel.read_bytes()!r})
+    return {wheel.name!r}
+"""
+    source = wheel.parent / "tinylib-1.0"
+    source.mkdir()
+    (source / "backend.py").write_text(backend)
+    (source / "pyproject.toml").write_text('[build-system]\nrequires=[]\nbuild-backend="backend"\nbackend-path=["."]')
+    shutil.make_archive(str(source), "gztar", source.parent, source.name)
+    shutil.rmtree(source)
+    wheel.unlink()
+    result = branch.prove(BASE, UPGRADE | PORT)
+    assert (result["verdict"], result["proving"]) == ("passes", [])

@@ -165,8 +165,10 @@ class ProjectChecks:
         if key not in self._evidence:
             assert self._preparer.preparation is not None
             moved = self._preparer.preparation.moved_versions(base, tree)
-            with_old_versions = partial(self._run_with_old_versions, base, tree, moved) if moved else None
-            self._evidence[key] = self._checker.check(base, tree, commands, verify, with_old_versions)
+            doubts: list[str] = []
+            with_old_versions = partial(self._run_with_old_versions, base, tree, moved, doubts) if moved else None
+            evidence = self._checker.check(base, tree, commands, verify, with_old_versions)
+            self._evidence[key] = replace(evidence, reason=doubts[0]) if doubts else evidence
         evidence = self._evidence[key]
         # The middle of a long output is cut, but a test's own message is kept.
         for finding in evidence.of(Kind.NEW_FAILING, Kind.BROKEN):
@@ -178,16 +180,25 @@ class ProjectChecks:
             return self._check(base, tree, commands, verify)
         return evidence
 
-    def _run_with_old_versions(self, base: str, tree: str, moved: list[str], order: Order) -> Run:
-        """Run an order with the base's packages, and with those that `tree` adds to them."""
-        self._shell.notes.add(
-            f"The change moves the version of {some(map(code, moved), 3)}, "
-            "so what failed on the old source ran again with the old versions."
-        )
+    def _run_with_old_versions(self, base: str, tree: str, moved: list[str], doubts: list[str], order: Order) -> Run:
+        """Run an order with the base's packages, and with those that `tree` adds to them.
+
+        If they cannot be had, a failure says nothing of the old source, and that goes into `doubts`.
+        """
         checks = self._checks_at(base)
         with checks._running():
             checks._make_ready(tree, base)
-            return checks._checker.runs.get(order)
+            run = checks._checker.runs.get(order)
+        moves = f"The change moves the version of {some(map(code, moved), 3)}"
+        own, other = self._preparer.preparation, checks._preparer.preparation
+        if own and other and other.shortfalls <= own.shortfalls:
+            self._shell.notes.add(f"{moves}, so what failed on the old source ran again with the old versions.")
+        elif run.has_failures:
+            doubts.append(
+                f"{moves}, and the old versions could not be installed. So what fails on the old source "
+                "may fail only for that. Move the versions in a change of their own."
+            )
+        return run
 
     @contextmanager
     def _running(self) -> Iterator[None]:

@@ -38,6 +38,8 @@ class Installer:
         self.origin = origin
         self.checks = checks
         self.steps: list[Step] = []
+        # What could not be fetched: the name of a wheel, or an error.
+        self.misses: list[str] = []
         self._mounts_before = site.mounts()
         self._inspected: tuple[int, Python] | None = None
 
@@ -68,6 +70,7 @@ class Installer:
         result, _ = self.site.run_aside(command, Access.NETWORK)
         if not result.passed:
             log.warning("%s", result.output)
+            self.misses.append(error_in(result))
             self.note(f"A package could not be installed: {code(error_in(result))}")
         return result.passed
 
@@ -127,6 +130,7 @@ class Installer:
         except ToolError as error:
             log.warning("%s", error)
             reason = error_in(CommandResult(1, str(error), 0))
+            self.misses += names
             self.note(f"The change needs {some(map(code, names))}, which did not install from wheels: {code(reason)}")
 
     def note(self, text: str) -> None:

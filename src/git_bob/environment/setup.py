@@ -39,6 +39,11 @@ class Preparation:
         """The commands that failed, and should not have."""
         return [step for step in self.installer.steps if not (step.result.passed or step.optional)]
 
+    @property
+    def shortfalls(self) -> set[str]:
+        """What went wrong so far, in words that are the same for the same fault."""
+        return {step.command for step in self.failures} | set(self.installer.misses)
+
     def run(self) -> str:
         """Install and build. Gives what the model should know about the steps that failed."""
         installer = self.installer
