@@ -132,6 +132,16 @@ def test_test_programs_that_ctest_does_not_know_are_run(branch, has_a_root):
     assert (result["verdict"], result["proving"], result["already_failing"]) == ("proven", ["sum_test"], [])
 
 
+@pytest.mark.skipif(not shutil.which("ctest"), reason="needs CMake")
+def test_a_feature_is_tested_where_one_program_holds_all_tests(branch):
+    lists = "project(calc C)\nenable_testing()\nadd_executable(all_tests tests/main.c)\nadd_test(suite all_tests)\n"
+    test = '#include "../calc.h"\nint main(void) { return %s; }\n'
+    base = {"CMakeLists.txt": lists, "calc.h": "enum { ONE = 1 };\n", "tests/main.c": test % "ONE != 1"}
+    change = {"calc.h": "enum { ONE = 1, TWO };\n", "tests/main.c": test % "ONE != 1 || TWO != 2"}
+    result = branch.prove(base, change)
+    assert (result["verdict"], result["new"]) == ("tested", ["suite"])
+
+
 @pytest.fixture
 def library(repo):
     """Two commits of another repository. The project uses the first, and the second breaks its test."""

@@ -100,6 +100,10 @@ class Comparison:
         is_new = case not in self.suite.before.results and self.base[case].status is Status.NOT_RUN
         return self.split.rewritten(case) or (is_new and self.split.touched(case))
 
+    def _holds_all_tests(self, case: Case) -> bool:
+        """Whether a test is the suite's one program, which the change's tests must then be a part of."""
+        return case.runner == "ctest" and len(self.suite.after.tests) == 1 and not self.split.file_of(case)
+
     def _needs_overlay(self, case: Case) -> bool:
         base, result = self.base[case], self.result[case]
         if result.failed:
@@ -170,8 +174,11 @@ class Comparison:
             if base.passed and old_form and old_form.failed and old_form.case != case:
                 return Finding(Kind.CHANGED_EXPECTATION, old_form.case, command, base, replace(old_form, group=True))
             if overlay and overlay.case != case and (old_form or result).passed:
-                trees = (split.base.tree, split.old_tests_on_result)
-                return Finding(Kind.PROVES, case, command, base, result, trees) if base.failed else None
+                if base.failed:
+                    trees = (split.base.tree, split.old_tests_on_result)
+                    return Finding(Kind.PROVES, case, command, base, result, trees)
+                if not self._holds_all_tests(case):
+                    return None
 
         found = kind_of(Sides(base.status, result.status, _status(overlay), _status(old_form), rewritten))
         if found is None:
