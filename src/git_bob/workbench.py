@@ -136,12 +136,14 @@ class Workbench:
     def _checks_at(self, commit: str) -> ProjectChecks:
         """Give the checks of another commit. Its environment is set up anew.
 
-        That is from the commit itself where this one is trusted for that, and else from this one's origin.
+        That is from the commit itself if it lies in this one's trusted history, and else from this one's origin. A
+        commit that was pushed during the work may be a model's.
         """
         if commit not in self._others:
+            is_trusted = not self._revision.origin and self.repository.store.is_ancestor(commit, self.commit)
             self._others[commit] = Workbench(
                 self.repository,
-                replace(self._revision, commit=commit),
+                replace(self._revision, commit=commit, origin=commit if is_trusted else self.preparer.origin),
                 self.notes,
                 self.clock,
                 ask=self._ask,

@@ -124,3 +124,13 @@ def test_a_check_that_cannot_start_counts_where_no_other_tests_the_changed_langu
 )
 def test_what_an_exit_code_says_beside_the_tests(ran, status):
     assert ran.result_of(COMMAND).status is status
+
+
+def test_what_passes_in_either_of_two_environments_has_passed():
+    def run(code, **statuses):
+        results = [Result(Case("a.py", (name,)), status) for name, status in statuses.items()]
+        return Run(code, results={result.case: result for result in results})
+
+    merged = run(1, old=Status.FAILED, new=Status.PASSED).with_passes_of(run(0, old=Status.PASSED, new=Status.SKIPPED))
+    assert [case.names for case in merged.having(Status.PASSED)] == [("old",), ("new",)]
+    assert merged.own.passed

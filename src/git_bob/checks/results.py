@@ -135,7 +135,8 @@ class Run:
         """This run, in which each test has passed that did so in another run of the same order."""
         passed = {case: result for case, result in other.results.items() if result.passed}
         if (other.own.passed and not other.has_failures) or (passed and not self.results):
-            return other
+            passed_here = {case: result for case, result in self.results.items() if result.passed}
+            return replace(other, results=other.results | passed_here)
         # A file that did not load here gives way to its tests there.
         loaded = {group for case in passed for group in case.groups()}
         own = {case: result for case, result in self.results.items() if not (result.failed and case in loaded)}

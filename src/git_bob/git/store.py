@@ -193,6 +193,10 @@ class Store:
             raise BobError("The branch shares no history with its base, so there is no diff to work on.")
         return base
 
+    def is_ancestor(self, commit: str, tip: str) -> bool:
+        """Whether the history that is here leads from `tip` to a commit."""
+        return self._local_merge_base(commit, tip) == commit
+
     def _local_merge_base(self, first: str, second: str) -> str:
         """The merge base in the history that is here, or nothing."""
         try:
