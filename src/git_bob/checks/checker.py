@@ -137,7 +137,7 @@ class Checker:
     def passes(self, source: str, command: str) -> bool:
         """Whether a command passes on a tree or commit, and ran a test if it reports any."""
         run = self.run(source, command)
-        if not run.own.passed or any(result.failed for result in run.results.values()):
+        if not run.own.passed or run.has_failures:
             return False
         return not run.results or any(test.passed for test in run.tests)
 

@@ -9,7 +9,7 @@ from git_bob.checks.results import COMMAND, Case, Result
 from git_bob.checks.rules import Kind
 from git_bob.checks.source import new_names
 from git_bob.checks.source.bodies import Span
-from git_bob.checks.source.code import language_of, skeleton
+from git_bob.checks.source.code import skeleton
 from git_bob.checks.source.split import Split
 
 # What a shell says of a program that it could not start.
@@ -120,9 +120,7 @@ class Failures:
 
     def _is_known_to_the_base(self, name: str) -> bool:
         if name not in self._known_to_the_base:
-            base = self.split.base
-            files = [path for path in base.containing(name) if language_of(path) and not self.split.roles.is_test(path)]
-            found = any(re.search(rf"\b{name}\b", skeleton(path, base.text(path))) for path in files)
+            found = self.split.has_in_source(name, self.split.base)
             self._known_to_the_base[name] = found or name in _BUILT_IN_ATTRIBUTES
         return self._known_to_the_base[name]
 

@@ -133,15 +133,20 @@ class Run:
 
     def with_passes_of(self, other: "Run") -> "Run":
         """This run, in which each test has passed that did so in another run of the same order."""
-        passed = {case: result for case, result in other.results.items() if result.passed}
-        if (other.own.passed and not other.has_failures) or (passed and not self.results):
-            passed_here = {case: result for case, result in self.results.items() if result.passed}
-            return replace(other, results=other.results | passed_here)
+        passed_there = other._passes()
+        is_clean_there = other.own.passed and not other.has_failures
+        ran_only_there = bool(passed_there) and not self.results
+        if is_clean_there or ran_only_there:
+            return replace(other, results=other.results | self._passes())
+
         # A file that did not load here gives way to its tests there.
-        loaded = {group for case in passed for group in case.groups()}
-        own = {case: result for case, result in self.results.items() if not (result.failed and case in loaded)}
-        theirs = {test.case: test for test in other.tests if not loaded.isdisjoint(test.case.groups())}
-        return replace(self, results=theirs | own | passed)
+        loaded = {group for case in passed_there for group in case.groups()}
+        from_there = {test.case: test for test in other.tests if not loaded.isdisjoint(test.case.groups())}
+        from_here = {case: result for case, result in self.results.items() if not (result.failed and case in loaded)}
+        return replace(self, results=from_there | from_here | passed_there)
+
+    def _passes(self) -> dict[Case, Result]:
+        return {case: result for case, result in self.results.items() if result.passed}
 
     def result_of(self, case: Case) -> Result:
         """A test's result. One that never ran because of what holds it gets the result of that."""

@@ -9,7 +9,6 @@ from git_bob.checks.evidence import Finding
 from git_bob.checks.files import Files
 from git_bob.checks.results import Case
 from git_bob.checks.rules import Kind
-from git_bob.checks.source.code import language_of, skeleton
 from git_bob.checks.source.split import Split
 
 # A test under a new name keeps at least so many of the old one's lines, and this share of them.
@@ -73,12 +72,7 @@ def _follows_the_source(split: Split, old: Case, new: Case) -> bool:
 
 def _sides_with(split: Split, name: str) -> list[Files]:
     """The sides whose source has a name in its code."""
-    sides = []
-    for side in (split.base, split.result):
-        paths = [path for path in side.containing(name) if language_of(path) and not split.roles.is_test(path)]
-        if any(re.search(rf"\b{name}\b", skeleton(path, side.text(path))) for path in paths):
-            sides.append(side)
-    return sides
+    return [side for side in (split.base, split.result) if split.has_in_source(name, side)]
 
 
 def _title(case: Case) -> str:

@@ -41,8 +41,9 @@ class Conda(Ecosystem):
             return
         prefix = setup.folder / "conda"
         # Not `--quiet`: micromamba would then fail without a word.
-        command = [program, "env", "create", "--yes", "--prefix", str(prefix), "--file", file]
-        if not file:
+        if file:
+            command = [program, "env", "create", "--yes", "--prefix", str(prefix), "--file", file]
+        else:
             channels = [f"--channel={channel}" for channel in pixi.channels(project)]
             command = [program, "create", "--yes", "--prefix", str(prefix), "--override-channels", *channels]
             command += pixi.conda_packages(project)

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 from collections.abc import Collection
+from typing import Any
 
 from git_bob.ecosystems.base import Setup
 from git_bob.ecosystems.project import table
@@ -38,13 +39,17 @@ def in_range(pairs: Collection[tuple[str, str]], setup: Setup) -> list[tuple[str
     return [pair for place, pair in enumerate(pairs) if str(place) in places]
 
 
-def scripts_of(manifest: str) -> dict[str, str]:
-    """The scripts in the text of a `package.json`. A broken one has none."""
+def keys_of(manifest: str) -> dict[str, Any]:
+    """The keys and values in the text of a `package.json`. A broken one has none."""
     try:
-        package = json.loads(manifest.removeprefix("\ufeff"))
+        return table(json.loads(manifest.removeprefix("\ufeff")))
     except ValueError:
         return {}
-    return {name: str(script) for name, script in table(package, "scripts").items()}
+
+
+def scripts_of(manifest: str) -> dict[str, str]:
+    """The scripts in the text of a `package.json`."""
+    return {name: str(script) for name, script in table(keys_of(manifest), "scripts").items()}
 
 
 def with_hooks(name: str) -> list[str]:

@@ -58,8 +58,9 @@ def _stoppages(evidence: Evidence) -> list[str]:
         said = error_line(printable(redact(stoppage.cause.message)))
         if said:
             lines.append(f"{shown(stoppage.name)} said: {code(said, 200)}")
-    if _not_reached(evidence):
-        lines.append(f"Passing on the base, and not run now: {names(_not_reached(evidence), MAX_NAMES)}")
+    not_reached = _not_reached(evidence)
+    if not_reached:
+        lines.append(f"Passing on the base, and not run now: {names(not_reached, MAX_NAMES)}")
     return lines
 
 

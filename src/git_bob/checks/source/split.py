@@ -9,7 +9,15 @@ from pathlib import PurePosixPath
 from git_bob.checks.files import Files
 from git_bob.checks.results import COMMAND, Case
 from git_bob.checks.source.bodies import Span, span_of, spans_in
-from git_bob.checks.source.code import JAVASCRIPT, does_the_same, is_prose, language_of, statements, without_comments
+from git_bob.checks.source.code import (
+    JAVASCRIPT,
+    does_the_same,
+    is_prose,
+    language_of,
+    skeleton,
+    statements,
+    without_comments,
+)
 from git_bob.checks.source.commands import named_by, scripts_in, spelled_out
 from git_bob.checks.source.embedded import regions
 from git_bob.checks.source.roles import TEST_SETTINGS, Roles
@@ -172,6 +180,11 @@ class Split:
         if language_of(file) in JAVASCRIPT:
             parts += _assignments_for(own, text)
         return "\n".join(parts)
+
+    def has_in_source(self, name: str, side: Files) -> bool:
+        """Whether a side's source has a name in its code, outside of comments and texts."""
+        paths = [path for path in side.containing(name) if language_of(path) and not self.roles.is_test(path)]
+        return any(re.search(rf"\b{name}\b", skeleton(path, side.text(path))) for path in paths)
 
     def rewrites_command(self, command: str) -> bool:
         """Whether the change alters what a command starts."""

@@ -30,7 +30,7 @@ for name in wheel.namelist():
 
 def builds_in(project: Project, folders: list[str], setup: Setup) -> dict[str, Build]:
     """The build of each folder whose package says that it has compiled modules, or whose install has made files."""
-    made: dict[str, list[str]] = {join(folder): [] for folder in folders if _is_a_package(project, folder)}
+    made: dict[str, list[str]] = {join(folder): [] for folder in folders if _has_a_package_manifest(project, folder)}
     for path in setup.built_by(_INSTALLS):
         owners = [str(parent) for parent in PurePosixPath(path).parents if str(parent) in made]
         if owners and not _NOT_GENERATED.search(path):
@@ -42,7 +42,7 @@ def builds_in(project: Project, folders: list[str], setup: Setup) -> dict[str, B
     return builds
 
 
-def _is_a_package(project: Project, folder: str) -> bool:
+def _has_a_package_manifest(project: Project, folder: str) -> bool:
     pyproject = project.data(folder, "pyproject.toml")
     return project.has(folder, "setup.py") or "build-system" in pyproject or "project" in pyproject
 
